@@ -1,0 +1,88 @@
+//! The stable identifiers in answers, one for each rule. `docs/rules.md` says when each applies.
+
+#![expect(missing_docs, reason = "the manual has one row for each code, and a test holds it to that")]
+
+use serde::{Deserialize, Serialize};
+
+/// What the caller should do about an answer that is not `ok`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Reason {
+    /// Change the request or the group.
+    Refused,
+    /// Ask again.
+    Unavailable,
+    /// What the request names does not exist.
+    NotFound,
+    /// The request, or an object that it needs, could not be read.
+    Invalid,
+}
+
+/// The rule behind an answer that is not `ok`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Code {
+    BadRequest,
+    UnknownOption,
+    PastLimit,
+    NamespaceRequired,
+    UnreadableObject,
+
+    GroupNotFound,
+    ServerNotFound,
+    WorldNotFound,
+
+    MemberStopping,
+    WorldBeingDeleted,
+    NetworkMissing,
+    WaitingForSlot,
+
+    KeyNotALabel,
+    NameTooLong,
+    NotOnDemand,
+    NameTaken,
+    ForeignClaim,
+    ClaimWithoutKey,
+    NotAMember,
+    GroupFull,
+    NoMemberResources,
+    GroupAboveMax,
+    NotAQuantity,
+    Millibytes,
+    NotPositive,
+    ResourceNotInMax,
+    HeapTooSmall,
+    AboveMax,
+    RequestAboveLimit,
+    NoRoomForHeap,
+    HeapWithoutLimit,
+    XmsAboveHeap,
+    HeapNotBelowLimit,
+}
+
+impl Code {
+    /// The reason that goes with this code.
+    pub fn reason(self) -> Reason {
+        match self {
+            Self::BadRequest | Self::UnknownOption | Self::PastLimit => Reason::Invalid,
+            Self::NamespaceRequired | Self::UnreadableObject => Reason::Invalid,
+            Self::GroupNotFound | Self::ServerNotFound | Self::WorldNotFound => Reason::NotFound,
+            Self::MemberStopping | Self::WorldBeingDeleted | Self::NetworkMissing | Self::WaitingForSlot => {
+                Reason::Unavailable
+            }
+            _ => Reason::Refused,
+        }
+    }
+}
+
+/// What is legal but unwise about an accepted start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum WarningCode {
+    SmallHeap,
+    LittleOutsideHeap,
+    TinyMemoryRequest,
+    HeapOverridden,
+    MalformedJvmFlag,
+    RunsWithOtherValues,
+}

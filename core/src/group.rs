@@ -1,0 +1,56 @@
+//! A ServerGroup and a Network, prepared once for many decisions.
+
+use crate::Quantity;
+use crate::jvm::HeapFlags;
+use crate::objects::Readable;
+use crate::resources::Excess;
+use crate::spec::{GroupSpec, GroupType, MemberResources, NetworkSpec, Resources};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Group {
+    pub group_type: GroupType,
+    pub network: String,
+    pub max_instances: u32,
+    pub resources: Option<Resources>,
+    pub member_resources: Option<MemberResources>,
+    /// The group's own resources are above its `max`, which refuses every start.
+    pub above_own_max: bool,
+    pub heap_flags: HeapFlags,
+}
+
+impl Group {
+    pub fn new(spec: GroupSpec) -> Readable<Self> {
+        if spec.group_type == GroupType::OnDemand && spec.max_instances.is_none() {
+            return Err("spec.maxInstances is required for type OnDemand".into());
+        }
+        if let Some(member) = &spec.member_resources {
+            if member.max.memory.is_none() {
+                return Err("spec.memberResources.max must name memory".into());
+            }
+            if member.effective_non_heap() < Quantity::ZERO {
+                return Err("spec.memberResources.nonHeap is negative".into());
+            }
+        }
+        let bounded = spec.resources.as_ref().zip(spec.member_resources.as_ref());
+        Ok(Self {
+            above_own_max: bounded.is_some_and(|(own, member)| Excess::all(own, &member.max).next().is_some()),
+            heap_flags: HeapFlags::read(spec.env.as_deref().unwrap_or_default(), spec.effective_image_kind()),
+            group_type: spec.group_type,
+            network: spec.network_ref.name.0,
+            max_instances: spec.max_instances.unwrap_or(u32::MAX),
+            resources: spec.resources,
+            member_resources: spec.member_resources,
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Network {
+    pub resources: Resources,
+}
+
+impl Network {
+    pub fn new(spec: NetworkSpec) -> Self {
+        Self { resources: spec.defaults.and_then(|defaults| defaults.resources).unwrap_or_default() }
+    }
+}

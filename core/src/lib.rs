@@ -1,0 +1,62 @@
+//! Every rule of Spawngate, as pure functions: facts in, a decision out.
+//!
+//! Nothing here does I/O, reads a clock, draws a random number or panics, so the same request gets the same answer
+//! in the operator, in the command and in the WebAssembly module.
+//!
+//! ```
+//! use spawngate_core::{Options, Snapshot};
+//!
+//! let snapshot = Snapshot::from_json(br#"[
+//!   {"kind": "Network", "metadata": {"name": "production"}},
+//!   {"kind": "ServerGroup", "metadata": {"name": "worlds"}, "spec": {
+//!     "type": "OnDemand", "networkRef": {"name": "production"}, "maxInstances": 200,
+//!     "memberResources": {"max": {"memory": "16Gi"}}}}
+//! ]"#).unwrap();
+//!
+//! let options = Options { memory_limit: Some("7168Mi".into()), ..Options::default() };
+//! let start = snapshot.start(None, "worlds", "k", &options).unwrap();
+//! assert_eq!(start.name.as_str(), "worlds-k");
+//! assert_eq!(start.resources.unwrap().heap.unwrap().to_string(), "5Gi");
+//! ```
+
+#![forbid(unsafe_code)]
+#![deny(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::string_slice, clippy::unwrap_used)]
+
+pub mod answer;
+mod code;
+mod delete;
+mod denial;
+mod eval;
+mod fleet;
+mod group;
+mod json;
+pub mod jvm;
+pub mod limits;
+#[cfg(feature = "manifests")]
+pub mod lint;
+#[cfg(feature = "manifests")]
+pub mod manifests;
+pub mod names;
+mod objects;
+mod quantity;
+mod request;
+mod resources;
+mod snapshot;
+pub mod spec;
+mod start;
+mod stop;
+pub mod text;
+
+pub use code::{Code, Reason, WarningCode};
+pub use denial::Denial;
+pub use eval::eval;
+pub use quantity::{Quantity, QuantityError};
+pub use resources::{Field, Options, Sizes};
+pub use snapshot::Snapshot;
+pub use start::Start;
+
+/// The version of the module's exports. It changes only when a host would have to.
+pub const ABI_VERSION: u32 = 1;
+
+/// The hash is fixed because the core has no randomness. No answer may depend on a map's order.
+type Map<V> = std::collections::HashMap<Box<str>, V, foldhash::fast::FixedState>;

@@ -1,0 +1,90 @@
+//! What a group's environment does to the JVM and to the image.
+
+use std::collections::BTreeMap;
+
+use super::{LintCode, Report};
+use crate::jvm::{Flag, HeapFlags};
+use crate::manifests::Node;
+use crate::resources::LEAST_COMFORTABLE;
+use crate::spec::{GroupSpec, ImageKind};
+use crate::text::Quoted;
+
+/// Each variable's place and value, which is `None` if it comes from elsewhere.
+type Variables<'a> = BTreeMap<&'a str, (Node<'a>, Option<&'a str>)>;
+
+pub(super) fn check(report: &mut Report<'_>, node: Node<'_>, spec: &GroupSpec) {
+    let env = spec.env.as_deref().unwrap_or_default();
+    let mut variables = Variables::new();
+    for (item, variable) in node.get("env").into_iter().flat_map(Node::items).zip(env) {
+        let name = &*variable.name;
+        if name.starts_with("SPAWNERY_") {
+            let message = format_args!("env {} is not allowed: names with SPAWNERY_ are the operator's", Quoted(name));
+            report.add(item, LintCode::FieldNotAllowed, message);
+        }
+        let value = item.get("valueFrom").is_none().then(|| variable.value.as_deref().unwrap_or_default());
+        if variables.insert(name, (item.toward(&["value"]), value)).is_some() {
+            report.add(item, LintCode::RepeatedField, format_args!("env {} is given twice", Quoted(name)));
+        }
+    }
+    let kind = spec.effective_image_kind();
+    check_flags(report, &HeapFlags::read(env, kind), spec, |flag| {
+        variables.get(flag.variable).map_or(node, |(at, _)| *at)
+    });
+    if kind == ImageKind::Itzg {
+        check_itzg(report, node.toward(&["image"]), &variables);
+    }
+}
+
+fn check_flags<'a>(report: &mut Report<'_>, flags: &HeapFlags, spec: &GroupSpec, place: impl Fn(&Flag) -> Node<'a>) {
+    let sized_by_start = spec.member_resources.is_some();
+    if let Some(flag) = &flags.malformed {
+        report.add(place(flag), LintCode::JvmCannotStart, flag.complaint());
+    }
+    if let Some(flag) = flags.overriding_max.as_ref().filter(|_| sized_by_start) {
+        report.add(place(flag), LintCode::HeapOverridden, format_args!("{flag} beats the heap of every start"));
+    }
+    let Some(floor) = &flags.floor else { return };
+    let limit = spec.resources.as_ref().and_then(|resources| resources.limits.memory);
+    if let Some((floor, max)) = flags.contradiction(false) {
+        report.add(place(floor), LintCode::JvmCannotStart, crate::denial::flags_contradict(floor, max));
+    } else if sized_by_start && floor.size > LEAST_COMFORTABLE {
+        let message = format_args!("{floor} refuses every start with a heap under {}; leave it out", floor.size);
+        report.add(place(floor), LintCode::XmsFightsHeap, message);
+    } else if let Some(limit) = limit.filter(|&limit| floor.size >= limit) {
+        let message =
+            format_args!("{floor} is not below the memory limit of {limit}, so the server is likely to be killed");
+        report.add(place(floor), LintCode::XmsFightsHeap, message);
+    }
+}
+
+fn check_itzg(report: &mut Report<'_>, image: Node<'_>, variables: &Variables<'_>) {
+    let is = |value: &str, words: &[&str]| words.iter().any(|word| value.eq_ignore_ascii_case(word));
+    let setting = |name| variables.get(name).copied().unwrap_or((image, Some("")));
+    if let (at, Some(value)) = setting("EULA")
+        && !is(value, &["true", "yes", "on", "1"])
+    {
+        report.add(
+            at,
+            LintCode::ItzgNoEula,
+            "the itzg image exits at once unless env has EULA \"TRUE\", by which you accept Minecraft's EULA",
+        );
+    }
+    if let (at, Some(value)) = setting("VERSION")
+        && is(value, &["", "latest", "snapshot"])
+    {
+        let message = "env pins no VERSION, so the itzg image opens kept worlds with each new Minecraft, and there is no way back";
+        report.add(at, LintCode::ItzgUnpinnedVersion, message);
+    }
+    for name in ["MEMORY", "MAX_MEMORY", "INIT_MEMORY"] {
+        let (at, value) = setting(name);
+        if value != Some("") {
+            report.add(
+                at,
+                LintCode::ItzgOwnMemory,
+                format_args!(
+                    "env {name} fights the heap, which follows from the start or the memory limit; leave it out"
+                ),
+            );
+        }
+    }
+}

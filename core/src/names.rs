@@ -1,0 +1,89 @@
+//! Keys, and the names that are made from them.
+
+use arrayvec::ArrayString;
+
+/// A server's name is also its pod's host name and a label's value, which Kubernetes limits to this.
+pub const MAX_NAME_LENGTH: usize = 63;
+/// The length of a UUID with its hyphens, the usual key.
+pub const UUID_LENGTH: usize = 36;
+/// A server's world is the claim of its name plus this.
+pub const CLAIM_SUFFIX: &str = "-data";
+
+/// The API group of Networks, ServerGroups and Servers.
+pub const API_GROUP: &str = "spawnery.cloud";
+/// The one version of [`API_GROUP`].
+pub const API_VERSION: &str = "spawnery.cloud/v1alpha1";
+/// The label that says who made an object.
+pub const MANAGED_BY_LABEL: &str = "spawnery.cloud/managed-by";
+/// Our value of [`MANAGED_BY_LABEL`].
+pub const MANAGED_BY: &str = "spawnery-operator";
+/// The label that names an object's group.
+pub const GROUP_LABEL: &str = "spawnery.cloud/group";
+/// The label that names a claim's key.
+pub const KEY_LABEL: &str = "spawnery.cloud/key";
+
+/// `<group>-<key>`, held without an allocation.
+pub type ServerName = ArrayString<MAX_NAME_LENGTH>;
+
+/// Why no name can be made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum NameError {
+    /// The key is not a DNS label.
+    #[error("the key is not a DNS label")]
+    KeyNotALabel,
+    /// Group and key together pass [`MAX_NAME_LENGTH`].
+    #[error("the name is longer than 63 characters")]
+    TooLong,
+}
+
+/// The name of the server for `key`.
+#[inline]
+pub fn server_name(group: &str, key: &str) -> Result<ServerName, NameError> {
+    if !is_dns_label(key) {
+        return Err(NameError::KeyNotALabel);
+    }
+    let mut name = ServerName::new();
+    let fits = name.try_push_str(group).is_ok() && name.try_push('-').is_ok() && name.try_push_str(key).is_ok();
+    if fits { Ok(name) } else { Err(NameError::TooLong) }
+}
+
+/// The longest key that fits beside `group`.
+pub fn longest_key(group: &str) -> usize {
+    MAX_NAME_LENGTH.saturating_sub(group.len() + 1)
+}
+
+/// RFC 1123, as Kubernetes takes it: up to 63 of `a-z`, `0-9` and `-`, with no `-` at either end.
+#[inline]
+pub fn is_dns_label(text: &str) -> bool {
+    text.len() <= MAX_NAME_LENGTH && has_label_form(text)
+}
+
+/// What Kubernetes takes as an object's name: labels joined by dots, 253 characters in all.
+pub fn is_dns_subdomain(text: &str) -> bool {
+    text.len() <= 253 && text.split('.').all(has_label_form)
+}
+
+#[inline]
+fn has_label_form(text: &str) -> bool {
+    // No early exit, so that the compiler checks 16 bytes at a time.
+    let all_allowed = |bytes: &[u8]| {
+        bytes.iter().fold(true, |all, byte| all & (byte.is_ascii_lowercase() | byte.is_ascii_digit() | (*byte == b'-')))
+    };
+    let bytes = text.as_bytes();
+    let allowed = match bytes.last_chunk::<16>() {
+        Some(last) => all_allowed(last) && bytes.as_chunks::<16>().0.iter().all(|chunk| all_allowed(chunk)),
+        None => all_allowed(bytes),
+    };
+    allowed && !matches!(bytes, [] | [b'-', ..] | [.., b'-'])
+}
+
+/// The key that was meant. Nothing is cut off or left out, which could turn one player's key into another's.
+pub(crate) fn meant_key(group: &str, key: &str) -> Option<String> {
+    let key = key.trim().trim_start_matches('{').trim_end_matches('}');
+    let key = Some(key).filter(|key| key.len() <= MAX_NAME_LENGTH)?;
+    let mut meant: String = key.chars().map(|c| if c == '_' { '-' } else { c.to_ascii_lowercase() }).collect();
+    if meant.len() > longest_key(group) && meant.split('-').map(str::len).eq([8, 4, 4, 4, 12]) {
+        meant.retain(|c| c != '-');
+    }
+    is_dns_label(&meant).then_some(meant)
+}

@@ -1,0 +1,272 @@
+//! The parts of a Network, a ServerGroup and a Server that rules read. Every other field is passed over.
+
+use std::fmt;
+
+use serde::de::{Error as _, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::value::RawValue;
+
+use crate::limits::MAX_RESOURCE_NAMES;
+use crate::text::Quoted;
+use crate::{Quantity, json};
+
+/// A Network's `spec`.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(expecting = "a mapping")]
+pub struct NetworkSpec {
+    /// What its groups get where they say nothing.
+    pub defaults: Option<NetworkDefaults>,
+}
+
+/// A Network's `spec.defaults`.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(expecting = "a mapping")]
+pub struct NetworkDefaults {
+    /// Taken whole by a group that has no `resources`.
+    pub resources: Option<Resources>,
+}
+
+/// A ServerGroup's `spec`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a mapping")]
+pub struct GroupSpec {
+    /// The Network that it belongs to.
+    pub network_ref: Reference,
+    /// How its servers come to exist.
+    #[serde(rename = "type")]
+    pub group_type: GroupType,
+    /// The game's container image.
+    pub image: Option<Text>,
+    /// How the image takes its heap, where its name does not tell.
+    pub image_kind: Option<ImageKind>,
+    /// How many members it may have at once.
+    pub max_instances: Option<u32>,
+    /// What a start without options gets.
+    pub resources: Option<Resources>,
+    /// Lets a start choose its own size.
+    pub member_resources: Option<MemberResources>,
+    /// The game container's environment.
+    pub env: Option<Vec<EnvVar>>,
+}
+
+/// A Server's `spec`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a mapping")]
+pub struct ServerSpec {
+    /// The group that it is a member of.
+    pub group_ref: Reference,
+    /// Whose world it runs. Only a member of an OnDemand group has one.
+    pub key: Option<Text>,
+    /// What its start resolved to.
+    pub resources: Option<Resources>,
+    /// The JVM's maximum heap.
+    pub heap: Option<Quantity>,
+}
+
+/// Another object in the same namespace.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(expecting = "a mapping with a name")]
+pub struct Reference {
+    /// Its name.
+    pub name: Text,
+}
+
+/// How a group's servers come to exist.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum GroupType {
+    /// One for each key that is started, with a world of its own.
+    OnDemand,
+    /// As many as its players need, with no world to keep.
+    Ephemeral,
+    /// A fixed number. Spawngate reads such a group and does not run it.
+    Persistent,
+}
+
+impl GroupType {
+    /// The type as a manifest spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::OnDemand => "OnDemand",
+            Self::Ephemeral => "Ephemeral",
+            Self::Persistent => "Persistent",
+        }
+    }
+}
+
+/// How an image is told its heap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ImageKind {
+    /// One of Spawnery's, which read `SPAWNERY_HEAP`.
+    Spawnery,
+    /// `itzg/minecraft-server`, which reads `MAX_MEMORY`.
+    Itzg,
+    /// Any other. The heap goes in `_JAVA_OPTIONS`.
+    Plain,
+}
+
+impl GroupSpec {
+    /// `imageKind`, or what the image's name tells, under any registry.
+    pub fn effective_image_kind(&self) -> ImageKind {
+        self.image_kind.unwrap_or_else(|| {
+            let mut path = self.image.as_deref().unwrap_or_default().rsplit('/');
+            let repository = path.next().and_then(|last| last.split([':', '@']).next());
+            match (path.next(), repository) {
+                (Some("itzg"), Some("minecraft-server")) => ImageKind::Itzg,
+                (Some("spawnery"), _) => ImageKind::Spawnery,
+                _ => ImageKind::Plain,
+            }
+        })
+    }
+}
+
+/// The bounds within which a start may choose its size.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a mapping")]
+pub struct MemberResources {
+    /// The most that any request or limit may be. It must name `memory`, and a start may set only what it names.
+    pub max: ResourceList,
+    /// What a start's memory limit leaves outside the heap. The default is 2Gi.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub non_heap: Option<Quantity>,
+}
+
+impl MemberResources {
+    /// `nonHeap`, or its default.
+    pub fn effective_non_heap(&self) -> Quantity {
+        self.non_heap.unwrap_or(Quantity::from_mebibytes(2048))
+    }
+}
+
+/// A container's requests and limits.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, expecting = "a mapping")]
+pub struct Resources {
+    /// What the scheduler reserves.
+    #[serde(skip_serializing_if = "ResourceList::is_empty")]
+    pub requests: ResourceList,
+    /// What the container may not pass.
+    #[serde(skip_serializing_if = "ResourceList::is_empty")]
+    pub limits: ResourceList,
+}
+
+/// Quantities by the name of their resource. None is negative.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ResourceList {
+    /// `memory`.
+    pub memory: Option<Quantity>,
+    /// `cpu`.
+    pub cpu: Option<Quantity>,
+    /// The rest, such as `ephemeral-storage`, sorted by name. A start cannot set these.
+    pub others: Vec<(String, Quantity)>,
+}
+
+impl ResourceList {
+    pub(crate) const EMPTY: Self = Self { memory: None, cpu: None, others: Vec::new() };
+
+    /// Whether it names nothing.
+    pub fn is_empty(&self) -> bool {
+        *self == Self::EMPTY
+    }
+
+    /// Every resource and its quantity.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, Quantity)> {
+        let sized = [("memory", self.memory), ("cpu", self.cpu)].into_iter();
+        let others = self.others.iter().map(|(name, quantity)| (name.as_str(), *quantity));
+        sized.filter_map(|(name, quantity)| Some((name, quantity?))).chain(others)
+    }
+
+    /// The quantity of one resource.
+    pub fn get(&self, name: &str) -> Option<Quantity> {
+        self.iter().find(|(known, _)| *known == name).map(|(_, quantity)| quantity)
+    }
+
+    fn insert(&mut self, name: &str, quantity: Quantity) -> Result<(), String> {
+        if quantity < Quantity::ZERO {
+            return Err(format!("{} is negative: {quantity}", Quoted(name)));
+        }
+        if self.get(name).is_some() {
+            return Err(format!("{} is given twice", Quoted(name)));
+        }
+        if self.iter().count() == MAX_RESOURCE_NAMES {
+            return Err(format!("it names more than {MAX_RESOURCE_NAMES} resources"));
+        }
+        match name {
+            "memory" => self.memory = Some(quantity),
+            "cpu" => self.cpu = Some(quantity),
+            _ => {
+                let place = self.others.partition_point(|(other, _)| other.as_str() < name);
+                self.others.insert(place, (name.to_owned(), quantity));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Serialize for ResourceList {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter())
+    }
+}
+
+impl<'de> Deserialize<'de> for ResourceList {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_option(Self::EMPTY)
+    }
+}
+
+/// The list fills itself. As in Kubernetes, `null` is the same as leaving it, or one of its entries, out.
+impl<'de> Visitor<'de> for ResourceList {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a mapping from resources to quantities")
+    }
+
+    fn visit_none<E>(self) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(self)
+    }
+
+    fn visit_map<M: MapAccess<'de>>(mut self, mut map: M) -> Result<Self, M::Error> {
+        while let Some(json::Key(name)) = map.next_key()? {
+            if let Some(quantity) = map.next_value()? {
+                self.insert(&name, quantity).map_err(M::Error::custom)?;
+            }
+        }
+        Ok(self)
+    }
+}
+
+/// One of the game container's environment variables.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(expecting = "a mapping with a name")]
+pub struct EnvVar {
+    /// Its name.
+    pub name: Text,
+    /// Its value, unless that comes from a Secret or a ConfigMap.
+    pub value: Option<Text>,
+}
+
+/// A string. An unquoted number or boolean is read as it is written; `lint` says where the API server wants quotes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(transparent)]
+pub struct Text(pub String);
+
+impl std::ops::Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let raw = Box::<RawValue>::deserialize(deserializer)?;
+        let text = json::scalar(raw.get()).map(|text| Self(text.into_owned()));
+        text.ok_or_else(|| D::Error::custom(format!("expected a string, not {}", json::describe(raw.get()))))
+    }
+}
