@@ -1,8 +1,8 @@
 //! The Servers and claims of one namespace, indexed so that no decision scans them.
 
 use crate::names::{GROUP_LABEL, KEY_LABEL, MANAGED_BY, MANAGED_BY_LABEL};
-use crate::objects::{DEFINED_TWICE, Object, Readable, agreed, read_spec};
-use crate::spec::ServerSpec;
+use crate::objects::{DEFINED_TWICE, Object, Readable, agreed};
+use crate::spec::{ServerSpec, read_spec};
 use crate::{Map, Quantity, Sizes, json};
 
 #[derive(Clone, Debug, Default)]
@@ -65,8 +65,8 @@ impl Server {
             let spec: ServerSpec = read_spec(object.spec)?;
             let stamped = spec.resources.is_some() || spec.heap.is_some();
             let stamp = stamped.then(|| Sizes::of(&spec.resources.unwrap_or_default(), spec.heap));
-            let member = Ok(Member { key: spec.key.unwrap_or_default().0, stamp });
-            Readable::Ok(Self { group: spec.group_ref.name.0, state: State::read(object)?, member })
+            let member = Ok(Member { key: spec.key.unwrap_or_default(), stamp });
+            Readable::Ok(Self { group: spec.group_ref.name, state: State::read(object)?, member })
         };
         read().unwrap_or_else(|why| {
             let group = || json::scalar(json::child(json::child(object.spec?, "groupRef")?, "name")?);
@@ -80,7 +80,7 @@ impl State {
         let [phase, players] =
             json::pick(object.status, ["phase", "players"]).map_err(|_| "status is not a mapping")?;
         let phase = phase.map(|phase| json::string(phase).ok_or("status.phase is not a string")).transpose()?;
-        let players = players.map_or(Ok(0), str::parse::<i64>).map_err(|_| "status.players is not a whole number")?;
+        let players = players.map_or(Some(0), json::whole).ok_or("status.players is not a whole number")?;
         Ok(match phase.as_deref() {
             Some("Failed" | "Finished") if object.deleting || players > 0 => Self::EndedAndHeld,
             Some("Failed" | "Finished") => Self::Ended,

@@ -1,6 +1,5 @@
 //! A ServerGroup and a Network, prepared once for many decisions.
 
-use crate::Quantity;
 use crate::jvm::HeapFlags;
 use crate::objects::Readable;
 use crate::resources::Excess;
@@ -23,20 +22,15 @@ impl Group {
         if spec.group_type == GroupType::OnDemand && spec.max_instances.is_none() {
             return Err("spec.maxInstances is required for type OnDemand".into());
         }
-        if let Some(member) = &spec.member_resources {
-            if member.max.memory.is_none() {
-                return Err("spec.memberResources.max must name memory".into());
-            }
-            if member.effective_non_heap() < Quantity::ZERO {
-                return Err("spec.memberResources.nonHeap is negative".into());
-            }
+        if spec.member_resources.as_ref().is_some_and(|member| member.max.memory.is_none()) {
+            return Err("spec.memberResources.max.memory is required".into());
         }
         let bounded = spec.resources.as_ref().zip(spec.member_resources.as_ref());
         Ok(Self {
             above_own_max: bounded.is_some_and(|(own, member)| Excess::all(own, &member.max).next().is_some()),
-            heap_flags: HeapFlags::read(spec.env.as_deref().unwrap_or_default(), spec.effective_image_kind()),
+            heap_flags: HeapFlags::read(&spec.env, spec.effective_image_kind()),
             group_type: spec.group_type,
-            network: spec.network_ref.name.0,
+            network: spec.network_ref.name,
             max_instances: spec.max_instances.unwrap_or(u32::MAX),
             resources: spec.resources,
             member_resources: spec.member_resources,

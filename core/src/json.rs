@@ -64,7 +64,7 @@ pub(crate) fn read<'a, S: DeserializeSeed<'a>>(json: &'a str, seed: S) -> serde_
 }
 
 /// Calls a function with each key of an object, and the JSON text of its value.
-pub(crate) struct EachEntry<'f, 'a>(pub &'f mut dyn FnMut(Cow<'a, str>, &'a str));
+pub(crate) struct EachEntry<'f, 'a>(pub &'f mut dyn FnMut(&str, &'a str));
 
 impl<'a> DeserializeSeed<'a> for EachEntry<'_, 'a> {
     type Value = ();
@@ -83,7 +83,7 @@ impl<'a> Visitor<'a> for EachEntry<'_, 'a> {
 
     fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<(), M::Error> {
         while let Some(Key(key)) = map.next_key()? {
-            self.0(key, map.next_value::<&RawValue>()?.get());
+            self.0(&key, map.next_value::<&RawValue>()?.get());
         }
         Ok(())
     }
@@ -128,7 +128,7 @@ pub(crate) fn pick<'a, const N: usize>(
 ) -> serde_json::Result<[Option<&'a str>; N]> {
     let mut values = [None; N];
     if let Some(object) = object {
-        read(object, EachEntry(&mut |key, value| keep(&keys, &mut values, &key, value)))?;
+        read(object, EachEntry(&mut |key, value| keep(&keys, &mut values, key, value)))?;
     }
     Ok(values)
 }
@@ -147,6 +147,16 @@ pub(crate) fn keep<'a>(keys: &[&str], values: &mut [Option<&'a str>], key: &str,
 
 pub(crate) fn present(value: &str) -> Option<&str> {
     (value != "null").then_some(value)
+}
+
+/// The JSON text of each item, if `list` is a list.
+pub(crate) fn items(list: &str) -> Option<impl Iterator<Item = &str>> {
+    serde_json::from_str::<Vec<&RawValue>>(list).ok().map(|items| items.into_iter().map(RawValue::get))
+}
+
+/// A whole number, also as `200.0`, which the API server takes too.
+pub(crate) fn whole(value: &str) -> Option<i64> {
+    value.strip_suffix(".0").unwrap_or(value).parse().ok()
 }
 
 /// What a JSON string says.

@@ -81,7 +81,7 @@ impl HeapFlags {
         let (mut initial, mut min) = (None, None);
         let (before, after) = variables(kind);
         for &variable in before.iter().chain(after) {
-            let value = env.iter().rfind(|entry| *entry.name == *variable).and_then(|entry| entry.value.as_deref());
+            let value = env.iter().rfind(|entry| entry.name == variable).and_then(|entry| entry.value.as_deref());
             for (text, sets, size) in heap_words(value.unwrap_or_default()) {
                 let flag = Some(Flag { variable, text, size: size.unwrap_or(Quantity::ZERO) });
                 match sets {

@@ -3,12 +3,11 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use serde::de::{DeserializeOwned, DeserializeSeed, Deserializer, Error as _, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, Deserializer, Error as _, SeqAccess, Visitor};
 
 use crate::json::{self, EachEntry};
 use crate::limits::MAX_LIST_DEPTH;
 use crate::names::API_GROUP;
-use crate::text::Printable;
 
 /// An object, or why it could not be read. One broken object leaves the others usable.
 pub(crate) type Readable<T> = Result<T, Box<str>>;
@@ -149,21 +148,11 @@ impl<'a> Visitor<'a> for EachObject<'_, 'a> {
     fn visit_seq<S: SeqAccess<'a>>(mut self, mut list: S) -> Result<(), S::Error> {
         loop {
             let mut values = [None; 6];
-            let mut keep = |key: Cow<'a, str>, value| json::keep(&ENVELOPE, &mut values, &key, value);
+            let mut keep = |key: &str, value| json::keep(&ENVELOPE, &mut values, key, value);
             if list.next_element_seed(EachEntry(&mut keep))?.is_none() {
                 return Ok(());
             }
             self.take(&Envelope::new(values, self.item_kind)).map_err(S::Error::custom)?;
         }
     }
-}
-
-/// Reads an object's `spec`. An error names the path of the field.
-pub(crate) fn read_spec<T: DeserializeOwned>(spec: Option<&str>) -> Readable<T> {
-    let mut deserializer = serde_json::Deserializer::from_str(spec.unwrap_or("{}"));
-    serde_path_to_error::deserialize(&mut deserializer).map_err(|error| {
-        let path = error.path().to_string();
-        let path = if path == "." { String::new() } else { format!(".{}", Printable::cut(&path, 120)) };
-        format!("spec{path}: {}", json::complaint(error.inner())).into()
-    })
 }

@@ -127,7 +127,7 @@ impl<'a> Visitor<'a> for &mut Request<'a> {
                     map.next_value_seed(OrNull(EachObject::new(&mut |envelope| snapshot.add(envelope))))?;
                 }
                 "options" => map.next_value_seed(OrNull(EachEntry(&mut |key, value| {
-                    let outcome = self.set_option(&key, value);
+                    let outcome = self.set_option(key, value);
                     self.note(outcome);
                 })))?,
                 _ => {

@@ -6,8 +6,8 @@ use crate::fleet::{Claim, Fleet, Occupancy, Server};
 use crate::group::{Group, Network};
 use crate::limits::MAX_NAMESPACES;
 use crate::names::{CLAIM_SUFFIX, is_dns_subdomain};
-use crate::objects::{EachObject, Envelope, Kind, Object, Readable, agreed, read_spec};
-use crate::spec::GroupType;
+use crate::objects::{EachObject, Envelope, Kind, Object, Readable, agreed};
+use crate::spec::{GroupType, read_spec};
 use crate::{Code, Map, json};
 
 /// Networks, groups, Servers and claims, ready for any number of decisions.

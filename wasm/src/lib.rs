@@ -12,6 +12,10 @@ use std::ptr;
 
 use state::with_state;
 
+/// Smaller and faster than the standard allocator for this target.
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
 /// The version of these exports.
 #[unsafe(no_mangle)]
 pub extern "C" fn spawngate_abi_version() -> u32 {

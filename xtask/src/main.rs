@@ -1,1 +1,60 @@
-fn main() {}
+//! Builds, tests and benchmarks Spawngate. Run it as `cargo xtask`.
+
+mod dist;
+mod fuzz;
+mod test;
+mod tools;
+
+use std::path::Path;
+
+use anyhow::{Context as _, Result};
+use clap::Parser;
+use xshell::{Shell, cmd};
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Set up what is missing, then lint and test everything
+    Test {
+        /// Add the slow ones: installs, a million comparisons, longer fuzzing
+        #[arg(long)]
+        full: bool,
+    },
+    /// Run the formatters' checks and the linters
+    Lint,
+    /// Fuzz each target
+    Fuzz {
+        /// How many inputs each gets
+        #[arg(long, default_value_t = 1_000_000)]
+        runs: u64,
+    },
+    /// Build what is shipped into dist/
+    Dist,
+    /// Measure every target beside its peer
+    Bench {
+        /// Only the groups of rows whose name contains this
+        filter: Option<String>,
+    },
+}
+
+fn main() -> Result<()> {
+    let task = Task::parse();
+    let sh = Shell::new()?;
+    sh.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("xtask has no parent folder")?);
+    tools::install(&sh)?;
+    match task {
+        Task::Test { full } => test::all(&sh, full),
+        Task::Lint => test::lint(&sh),
+        Task::Fuzz { runs } => dist::module(&sh).and_then(|()| fuzz::run(&sh, runs)),
+        Task::Dist => dist::module(&sh),
+        Task::Bench { filter } => bench(&sh, filter),
+    }
+}
+
+fn bench(sh: &Shell, filter: Option<String>) -> Result<()> {
+    dist::module(sh)?;
+    test::build_baseline(sh)?;
+    cmd!(sh, "cargo build --locked --release --package spawngate").run()?;
+    cmd!(sh, "cargo bench --locked --package spawngate-tests --bench targets -- {filter...}").run()?;
+    Ok(())
+}

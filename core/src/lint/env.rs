@@ -13,7 +13,7 @@ use crate::text::Quoted;
 type Variables<'a> = BTreeMap<&'a str, (Node<'a>, Option<&'a str>)>;
 
 pub(super) fn check(report: &mut Report<'_>, node: Node<'_>, spec: &GroupSpec) {
-    let env = spec.env.as_deref().unwrap_or_default();
+    let env = &spec.env;
     let mut variables = Variables::new();
     for (item, variable) in node.get("env").into_iter().flat_map(Node::items).zip(env) {
         let name = &*variable.name;

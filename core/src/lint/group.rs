@@ -5,9 +5,9 @@ use crate::Snapshot;
 use crate::group::{Group, Network};
 use crate::manifests::Node;
 use crate::names::{UUID_LENGTH, longest_key};
-use crate::objects::{Kind, read_spec};
+use crate::objects::Kind;
 use crate::resources::Excess;
-use crate::spec::{GroupSpec, GroupType, MemberResources, Resources};
+use crate::spec::{GroupSpec, GroupType, MemberResources, Resources, read_spec};
 use crate::text::Quoted;
 
 pub(super) fn check(report: &mut Report<'_>, subject: &Subject<'_>, snapshot: &Snapshot) {

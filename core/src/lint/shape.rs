@@ -62,7 +62,12 @@ impl Shape {
             Self::Text(most) if string.as_ref().is_some_and(|text| text.chars().count() <= *most) => return,
             Self::Name if string.as_ref().is_some_and(|text| !text.is_empty()) => return,
             Self::OneOf(words) if string.as_ref().is_some_and(|text| words.contains(&&**text)) => return,
-            Self::Whole(least) if node.json.parse().is_ok_and(|number: i32| number >= *least) => return,
+            Self::Whole(least)
+                if json::whole(node.json)
+                    .is_some_and(|number| i32::try_from(number).is_ok_and(|number| number >= *least)) =>
+            {
+                return;
+            }
 
             Self::Text(_) | Self::Name if string.is_none() && node.text().is_some() => "a string in quotes".to_owned(),
             Self::Text(most) if string.is_some() => format!("at most {most} characters"),
@@ -129,9 +134,8 @@ fn within(path: &mut String, step: std::fmt::Arguments<'_>, check: impl FnOnce(&
 
 fn check_quantity(report: &mut Report<'_>, node: Node<'_>, path: &str) {
     let text = node.text().unwrap_or_default();
-    match Quantity::from_json(node.json) {
+    match Quantity::in_manifest(node.json) {
         Err(why) => report.add(node, LintCode::BadValue, format_args!("{path}: {why}")),
-        Ok(value) if value < Quantity::ZERO => report.add(node, LintCode::BadValue, format_args!("{path} is negative")),
         Ok(value) if !node.json.starts_with('"') && !value.is_whole() => {
             let message =
                 format_args!("{path}: the API server takes a fraction only in quotes; write \"{text}\" or {value}");

@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-use serde_json::value::RawValue;
-
 use crate::json::{self, EachEntry};
 
 #[derive(Clone, Copy, Debug)]
@@ -42,16 +40,14 @@ impl<'a> Node<'a> {
 
     /// Visits nothing unless this is a mapping.
     pub fn each_entry(self, visit: &mut dyn FnMut(&str, Self)) {
-        let mut visit = |key: Cow<'a, str>, json| {
-            visit(&key, Self { json, mark: if let Cow::Borrowed(key) = key { key } else { json } });
-        };
+        let within = |key: &str| self.json.get(key.as_ptr().addr().checked_sub(self.json.as_ptr().addr())?..);
+        let mut visit = |key: &str, json| visit(key, Self { json, mark: within(key).unwrap_or(json) });
         _ = json::read(self.json, EachEntry(&mut visit));
     }
 
     /// Empty unless this is a list.
     pub fn items(self) -> impl Iterator<Item = Self> {
-        let items: Vec<&RawValue> = serde_json::from_str(self.json).unwrap_or_default();
-        items.into_iter().map(|item| Self::new(item.get()))
+        json::items(self.json).into_iter().flatten().map(Self::new)
     }
 
     /// The value of `key`, unless that is absent or `null`.

@@ -9,7 +9,6 @@ use std::num::NonZeroU32;
 
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use serde_json::value::RawValue;
 
 pub use parse::QuantityError;
 
@@ -138,20 +137,20 @@ impl Serialize for Quantity {
     }
 }
 
-/// Takes a string or an unquoted number. The number is read from its digits, never through a float.
 impl<'de> Deserialize<'de> for Quantity {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let raw = Box::<RawValue>::deserialize(deserializer)?;
-        Self::from_json(raw.get()).map_err(D::Error::custom)
+        String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
     }
 }
 
 impl Quantity {
-    pub(crate) fn from_json(value: &str) -> Result<Self, String> {
+    /// Takes a string or an unquoted number, which is read from its digits and never through a float.
+    pub(crate) fn in_manifest(value: &str) -> Result<Self, String> {
         let text = json::scalar(value).ok_or_else(|| format!("{} is not a quantity", json::describe(value)))?;
-        text.parse().map_err(|error| match spelling::of_bytes(&text) {
-            Some(meant) => format!("{} is not a quantity: {error}; write {meant}", Quoted(&text)),
+        let quantity = text.parse().map_err(|error| match spelling::of_bytes(&text) {
+            Some(meant) => format!("{} is not a quantity; write {meant}", Quoted(&text)),
             None => format!("{} is not a quantity: {error}", Quoted(&text)),
-        })
+        })?;
+        if quantity < Self::ZERO { Err(format!("{quantity} is negative")) } else { Ok(quantity) }
     }
 }

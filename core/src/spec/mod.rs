@@ -1,42 +1,37 @@
 //! The parts of a Network, a ServerGroup and a Server that rules read. Every other field is passed over.
 
-use std::fmt;
+mod read;
 
-use serde::de::{Error as _, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use serde_json::value::RawValue;
+use serde::{Serialize, Serializer};
 
+pub(crate) use read::read_spec;
+
+use crate::Quantity;
 use crate::limits::MAX_RESOURCE_NAMES;
-use crate::text::Quoted;
-use crate::{Quantity, json};
 
 /// A Network's `spec`.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(expecting = "a mapping")]
+#[derive(Clone, Debug, Default)]
 pub struct NetworkSpec {
     /// What its groups get where they say nothing.
     pub defaults: Option<NetworkDefaults>,
 }
 
 /// A Network's `spec.defaults`.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(expecting = "a mapping")]
+#[derive(Clone, Debug, Default)]
 pub struct NetworkDefaults {
     /// Taken whole by a group that has no `resources`.
     pub resources: Option<Resources>,
 }
 
 /// A ServerGroup's `spec`.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(rename_all = "camelCase", expecting = "a mapping")]
+#[derive(Clone, Debug)]
 pub struct GroupSpec {
     /// The Network that it belongs to.
     pub network_ref: Reference,
     /// How its servers come to exist.
-    #[serde(rename = "type")]
     pub group_type: GroupType,
     /// The game's container image.
-    pub image: Option<Text>,
+    pub image: Option<String>,
     /// How the image takes its heap, where its name does not tell.
     pub image_kind: Option<ImageKind>,
     /// How many members it may have at once.
@@ -46,17 +41,16 @@ pub struct GroupSpec {
     /// Lets a start choose its own size.
     pub member_resources: Option<MemberResources>,
     /// The game container's environment.
-    pub env: Option<Vec<EnvVar>>,
+    pub env: Vec<EnvVar>,
 }
 
 /// A Server's `spec`.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(rename_all = "camelCase", expecting = "a mapping")]
+#[derive(Clone, Debug)]
 pub struct ServerSpec {
     /// The group that it is a member of.
     pub group_ref: Reference,
     /// Whose world it runs. Only a member of an OnDemand group has one.
-    pub key: Option<Text>,
+    pub key: Option<String>,
     /// What its start resolved to.
     pub resources: Option<Resources>,
     /// The JVM's maximum heap.
@@ -64,15 +58,14 @@ pub struct ServerSpec {
 }
 
 /// Another object in the same namespace.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(expecting = "a mapping with a name")]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Reference {
     /// Its name.
-    pub name: Text,
+    pub name: String,
 }
 
 /// How a group's servers come to exist.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum GroupType {
     /// One for each key that is started, with a world of its own.
     OnDemand,
@@ -94,7 +87,7 @@ impl GroupType {
 }
 
 /// How an image is told its heap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum ImageKind {
     /// One of Spawnery's, which read `SPAWNERY_HEAP`.
     Spawnery,
@@ -120,8 +113,8 @@ impl GroupSpec {
 }
 
 /// The bounds within which a start may choose its size.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", expecting = "a mapping")]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct MemberResources {
     /// The most that any request or limit may be. It must name `memory`, and a start may set only what it names.
     pub max: ResourceList,
@@ -138,8 +131,7 @@ impl MemberResources {
 }
 
 /// A container's requests and limits.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, expecting = "a mapping")]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Resources {
     /// What the scheduler reserves.
     #[serde(skip_serializing_if = "ResourceList::is_empty")]
@@ -161,11 +153,9 @@ pub struct ResourceList {
 }
 
 impl ResourceList {
-    pub(crate) const EMPTY: Self = Self { memory: None, cpu: None, others: Vec::new() };
-
     /// Whether it names nothing.
     pub fn is_empty(&self) -> bool {
-        *self == Self::EMPTY
+        self.iter().next().is_none()
     }
 
     /// Every resource and its quantity.
@@ -180,15 +170,13 @@ impl ResourceList {
         self.iter().find(|(known, _)| *known == name).map(|(_, quantity)| quantity)
     }
 
-    fn insert(&mut self, name: &str, quantity: Quantity) -> Result<(), String> {
-        if quantity < Quantity::ZERO {
-            return Err(format!("{} is negative: {quantity}", Quoted(name)));
-        }
+    /// An error ends a sentence that starts with the resource's name.
+    fn insert(&mut self, name: &str, quantity: Quantity) -> Result<(), &'static str> {
         if self.get(name).is_some() {
-            return Err(format!("{} is given twice", Quoted(name)));
+            return Err(" is given twice");
         }
         if self.iter().count() == MAX_RESOURCE_NAMES {
-            return Err(format!("it names more than {MAX_RESOURCE_NAMES} resources"));
+            return Err(" is one resource too many for one list");
         }
         match name {
             "memory" => self.memory = Some(quantity),
@@ -208,65 +196,11 @@ impl Serialize for ResourceList {
     }
 }
 
-impl<'de> Deserialize<'de> for ResourceList {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_option(Self::EMPTY)
-    }
-}
-
-/// The list fills itself. As in Kubernetes, `null` is the same as leaving it, or one of its entries, out.
-impl<'de> Visitor<'de> for ResourceList {
-    type Value = Self;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("a mapping from resources to quantities")
-    }
-
-    fn visit_none<E>(self) -> Result<Self, E> {
-        Ok(self)
-    }
-
-    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(self)
-    }
-
-    fn visit_map<M: MapAccess<'de>>(mut self, mut map: M) -> Result<Self, M::Error> {
-        while let Some(json::Key(name)) = map.next_key()? {
-            if let Some(quantity) = map.next_value()? {
-                self.insert(&name, quantity).map_err(M::Error::custom)?;
-            }
-        }
-        Ok(self)
-    }
-}
-
 /// One of the game container's environment variables.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(expecting = "a mapping with a name")]
+#[derive(Clone, Debug)]
 pub struct EnvVar {
     /// Its name.
-    pub name: Text,
+    pub name: String,
     /// Its value, unless that comes from a Secret or a ConfigMap.
-    pub value: Option<Text>,
-}
-
-/// A string. An unquoted number or boolean is read as it is written; `lint` says where the API server wants quotes.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(transparent)]
-pub struct Text(pub String);
-
-impl std::ops::Deref for Text {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.0
-    }
-}
-
-impl<'de> Deserialize<'de> for Text {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let raw = Box::<RawValue>::deserialize(deserializer)?;
-        let text = json::scalar(raw.get()).map(|text| Self(text.into_owned()));
-        text.ok_or_else(|| D::Error::custom(format!("expected a string, not {}", json::describe(raw.get()))))
-    }
+    pub value: Option<String>,
 }

@@ -1,0 +1,16 @@
+//! Builds what is shipped.
+
+use anyhow::Result;
+use xshell::{Shell, cmd};
+
+use crate::tools::{self, WASM_TARGET};
+
+/// Builds `dist/spawngate.wasm`.
+pub fn module(sh: &Shell) -> Result<()> {
+    let build = ["build", "--locked", "--package", "spawngate-wasm", "--profile", "wasm", "--target", WASM_TARGET];
+    tools::wasm_cargo(sh)?.args(build).run()?;
+    sh.create_dir("dist")?;
+    let built = format!("target/module/{WASM_TARGET}/wasm/spawngate_wasm.wasm");
+    cmd!(sh, "wasm-opt -Os --converge --strip-debug --strip-producers {built} -o dist/spawngate.wasm").run()?;
+    Ok(())
+}

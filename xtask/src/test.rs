@@ -1,0 +1,58 @@
+//! Lints and tests everything.
+
+use anyhow::{Result, ensure};
+use xshell::{Shell, cmd};
+
+use crate::tools::{self, WASM_TARGET};
+use crate::{dist, fuzz};
+
+const BASELINE: &str = "tests/baseline";
+
+pub fn all(sh: &Shell, full: bool) -> Result<()> {
+    lint(sh)?;
+    dist::module(sh)?;
+    build_baseline(sh)?;
+    cmd!(sh, "go -C {BASELINE} test ./...").run()?;
+    // With the tests' own targets, so that the dependencies are built with one set of features.
+    cmd!(sh, "cargo build --locked --workspace --bins --tests").run()?;
+    cmd!(sh, "cargo test --locked --workspace").env("SPAWNGATE_TEST_FULL", if full { "1" } else { "" }).run()?;
+    fuzz::run(sh, if full { 1_000_000 } else { 50_000 })?;
+    if full {
+        install(sh)?;
+    }
+    Ok(())
+}
+
+pub fn lint(sh: &Shell) -> Result<()> {
+    cmd!(sh, "cargo fmt --all --check").run()?;
+    cmd!(sh, "cargo fmt --manifest-path fuzz/Cargo.toml --check").run()?;
+    cmd!(sh, "cargo clippy --locked --workspace --all-targets -- --deny warnings").run()?;
+    cmd!(sh, "cargo clippy --locked --package spawngate --no-default-features -- --deny warnings").run()?;
+    cmd!(sh, "cargo clippy --locked --manifest-path fuzz/Cargo.toml --target-dir target -- --deny warnings").run()?;
+    let clippy = ["clippy", "--locked", "--package", "spawngate-wasm", "--target", WASM_TARGET];
+    tools::wasm_cargo(sh)?.args(clippy).args(["--", "--deny", "warnings"]).run()?;
+    cmd!(sh, "cargo deny --log-level error check licenses bans sources").run()?;
+    let unformatted = cmd!(sh, "gofmt -l {BASELINE}").read()?;
+    ensure!(unformatted.is_empty(), "gofmt would change {unformatted}");
+    cmd!(sh, "go -C {BASELINE} vet ./...").run()?;
+    cmd!(sh, "shellcheck .ci/run").run()?;
+    Ok(())
+}
+
+pub fn build_baseline(sh: &Shell) -> Result<()> {
+    let binary = tools::folder(sh).join("bin/baseline");
+    Ok(cmd!(sh, "go -C {BASELINE} build -buildvcs=false -o {binary} .").run()?)
+}
+
+/// Installs the command as a user would, and runs its main job from another folder.
+fn install(sh: &Shell) -> Result<()> {
+    let (root, checkout) = (sh.create_temp_dir()?, sh.current_dir());
+    let root = root.path();
+    cmd!(sh, "cargo install --locked --path cli --root {root}").run()?;
+    let _elsewhere = sh.push_dir(root);
+    let check =
+        || cmd!(sh, "{root}/bin/spawngate check -f {checkout}/examples private-servers steve --memory-limit 7Gi");
+    let (native, module) = (check().read()?, check().arg("--wasm").arg(checkout.join("dist/spawngate.wasm")).read()?);
+    ensure!(native.contains("5Gi") && native == module, "the installed command printed:\n{native}\n{module}");
+    Ok(())
+}

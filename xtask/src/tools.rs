@@ -1,0 +1,67 @@
+//! Installs the programs that the tasks need, under `target/tools`.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+use xshell::{Cmd, Shell, cmd};
+
+pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
+const ENVIRONMENT: &str = "xtask/environment.yml";
+const NO_MICROMAMBA: &str =
+    "micromamba failed; if it is missing, see https://mamba.readthedocs.io for how to install it";
+
+pub fn folder(sh: &Shell) -> PathBuf {
+    sh.current_dir().join("target/tools")
+}
+
+/// Installs the environment file's programs unless they are there, and puts them first on `PATH`.
+pub fn install(sh: &Shell) -> Result<()> {
+    let prefix = folder(sh).join("conda");
+    let (wanted, installed) = (sh.read_file(ENVIRONMENT)?, prefix.join("environment.yml"));
+    if sh.read_file(&installed).ok().as_ref() != Some(&wanted) {
+        sh.remove_path(&prefix)?;
+        cmd!(sh, "micromamba create --yes --quiet --prefix {prefix} --file {ENVIRONMENT}")
+            .run()
+            .context(NO_MICROMAMBA)?;
+        sh.write_file(installed, wanted)?;
+    }
+    sh.set_var("PATH", path_with(sh, &[&prefix.join("bin"), &folder(sh).join("bin")])?);
+    sh.set_var("CGO_ENABLED", "0");
+    Ok(())
+}
+
+fn path_with(sh: &Shell, folders: &[&Path]) -> Result<std::ffi::OsString> {
+    let rest = sh.var_os("PATH").unwrap_or_default();
+    Ok(env::join_paths(folders.iter().map(PathBuf::from).chain(env::split_paths(&rest)))?)
+}
+
+/// `cargo` from a toolchain that can build the module: the active one, another of rustup's, or conda-forge's.
+pub fn wasm_cargo(sh: &Shell) -> Result<Cmd<'_>> {
+    let others = cmd!(sh, "rustup toolchain list").quiet().read().unwrap_or_default();
+    let others = others.lines().filter_map(|line| line.split(' ').next()).filter(|name| !name.starts_with("nightly"));
+    let mut roots = vec![cmd!(sh, "rustc --print sysroot").read()?];
+    for name in others {
+        let version = cmd!(sh, "rustup run {name} rustc --version").ignore_stderr().read().unwrap_or_default();
+        if minor_version(&version) >= minor_version(env!("CARGO_PKG_RUST_VERSION")) {
+            roots.push(cmd!(sh, "rustup run {name} rustc --print sysroot").read()?);
+        }
+    }
+    let conda = folder(sh).join("rust");
+    let mut roots = roots.into_iter().map(PathBuf::from).chain([conda.clone()]);
+    let root = if let Some(root) = roots.find(|root| root.join("lib/rustlib").join(WASM_TARGET).is_dir()) {
+        root
+    } else {
+        let packages = ["rust=1.96".to_owned(), format!("rust-std-{WASM_TARGET}=1.96")];
+        cmd!(sh, "micromamba create --yes --quiet --prefix {conda} --channel conda-forge {packages...}")
+            .run()
+            .context(NO_MICROMAMBA)?;
+        conda
+    };
+    let (bin, cargo) = (root.join("bin"), root.join("bin/cargo"));
+    Ok(cmd!(sh, "{cargo}").env("PATH", path_with(sh, &[&bin])?).env("CARGO_TARGET_DIR", "target/module"))
+}
+
+fn minor_version(version: &str) -> Option<u32> {
+    version.split('.').nth(1)?.parse().ok()
+}
