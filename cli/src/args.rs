@@ -1,6 +1,5 @@
 //! The command line.
 
-use std::borrow::Cow;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
@@ -120,7 +119,6 @@ pub struct Size {
     cpu_limit: Option<String>,
     /// The JVM's maximum heap; without it, the memory limit less the group's nonHeap
     #[arg(long, value_name = "Q", allow_hyphen_values = true)]
-    #[expect(clippy::doc_markdown, reason = "this is help text")]
     heap: Option<String>,
 }
 
@@ -128,7 +126,7 @@ impl Size {
     pub fn options(&self) -> Options<'_> {
         let [memory_request, memory_limit, cpu_request, cpu_limit, heap] =
             [&self.memory_request, &self.memory_limit, &self.cpu_request, &self.cpu_limit, &self.heap]
-                .map(|text| text.as_deref().map(Cow::Borrowed));
+                .map(Option::as_deref);
         Options { memory_request, memory_limit, cpu_request, cpu_limit, heap }
     }
 }

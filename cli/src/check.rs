@@ -13,7 +13,7 @@ use crate::args::Check;
 use crate::rules::Rules;
 use crate::{Outcome, input, render};
 
-/// How many of lint's errors follow an object that cannot be read.
+/// How many of lint's errors follow an object that cannot be read or found.
 const SHOWN_FINDINGS: usize = 10;
 
 pub fn run(args: &Check) -> anyhow::Result<Outcome> {
@@ -45,7 +45,9 @@ pub fn run(args: &Check) -> anyhow::Result<Outcome> {
         Err(refusal) if refusal.reason == Reason::Invalid => render::error(refusal),
         Err(refusal) => render::refusal(refusal)?,
     }
-    if answer.as_ref().is_err_and(|refusal| refusal.code == Code::UnreadableObject) {
+    if answer.as_ref().is_err_and(|refusal| {
+        matches!(refusal.code, Code::UnreadableObject | Code::GroupNotFound | Code::NetworkMissing)
+    }) {
         let errors = lint(&manifests, &[]).into_iter().filter(|finding| finding.severity == Severity::Error);
         render::findings(&mut anstream::stderr(), errors.take(SHOWN_FINDINGS))?;
     }

@@ -9,6 +9,7 @@ use crate::{Code, Field, Quantity, Reason, Sizes, WarningCode};
 
 /// An answer that is not `ok`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[error("{message}")]
 pub struct Refusal {
     /// What to do about it.
@@ -46,6 +47,7 @@ impl Refusal {
 
 /// Something legal but unwise about an accepted start.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Warning {
     /// The rule that applied.
     pub code: WarningCode,
@@ -57,6 +59,7 @@ pub struct Warning {
 
 /// Where a resolved value came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub enum Origin {
     /// The start asked for it.
@@ -73,6 +76,7 @@ pub enum Origin {
 
 /// Why a resolved value is what it is.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Explanation {
     /// Where it came from.
     pub from: Origin,
@@ -82,10 +86,12 @@ pub struct Explanation {
 
 /// An accepted `start`, or with no `name` and no `alreadyRunning`, a `resolve`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Accepted {
     /// The server's name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
     pub name: Option<ServerName>,
     /// Whether the key is up, so that nothing starts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -102,6 +108,7 @@ pub struct Accepted {
 
 /// An accepted `stop`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Stopped {
     /// The Server to delete. Its world stays.
     pub name: String,
@@ -109,8 +116,10 @@ pub struct Stopped {
 
 /// An accepted `delete`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Deleted {
     /// The server's name.
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
     pub name: ServerName,
     /// Whether there is a Server to stop.
     pub server: bool,
@@ -120,6 +129,7 @@ pub struct Deleted {
 
 /// The answer to `bounds`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Bounds {
     /// Each option's range, given the other options. An option is absent if no value of it would be accepted.
     pub bounds: Sizes<Range>,
@@ -127,6 +137,7 @@ pub struct Bounds {
 
 /// The values of one option that would be accepted: both ends, and all between.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Range {
     /// The smallest, exactly.
     pub min: Quantity,
@@ -139,6 +150,7 @@ pub struct Range {
 
 /// A range in whole numbers. Any of them, followed by `unit`, is a quantity that would be accepted.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Steps {
     /// `Mi` for memory and the heap, `m` for CPU.
     pub unit: Cow<'static, str>,
@@ -150,9 +162,19 @@ pub struct Steps {
 
 /// The answer to `quantity`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Canonical {
     /// The input, as Kubernetes would write it back.
     pub canonical: Quantity,
+}
+
+/// The answer to `version`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Version {
+    /// Two builds with the same value give the same answers.
+    pub rules_version: Cow<'static, str>,
 }
 
 /// The module's answer to objects that it has prepared.

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// What the caller should do about an answer that is not `ok`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Reason {
     /// Change the request or the group.
@@ -16,10 +17,13 @@ pub enum Reason {
     NotFound,
     /// The request, or an object that it needs, could not be read.
     Invalid,
+    /// The caller is too fast for the operator. Ask again.
+    RateLimited,
 }
 
 /// The rule behind an answer that is not `ok`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Code {
     BadRequest,
@@ -58,18 +62,33 @@ pub enum Code {
     HeapWithoutLimit,
     XmsAboveHeap,
     HeapNotBelowLimit,
+
+    Unauthenticated,
+    Forbidden,
+    NotOwnKey,
+    TooManyRequests,
+    NoLeader,
+    ClusterUnavailable,
+    ClusterRefused,
 }
 
 impl Code {
     /// The reason that goes with this code.
     pub fn reason(self) -> Reason {
         match self {
-            Self::BadRequest | Self::UnknownOption | Self::PastLimit => Reason::Invalid,
-            Self::NamespaceRequired | Self::UnreadableObject => Reason::Invalid,
+            Self::BadRequest
+            | Self::UnknownOption
+            | Self::PastLimit
+            | Self::NamespaceRequired
+            | Self::UnreadableObject => Reason::Invalid,
             Self::GroupNotFound | Self::ServerNotFound | Self::WorldNotFound => Reason::NotFound,
-            Self::MemberStopping | Self::WorldBeingDeleted | Self::NetworkMissing | Self::WaitingForSlot => {
-                Reason::Unavailable
-            }
+            Self::MemberStopping
+            | Self::WorldBeingDeleted
+            | Self::NetworkMissing
+            | Self::WaitingForSlot
+            | Self::NoLeader
+            | Self::ClusterUnavailable => Reason::Unavailable,
+            Self::TooManyRequests => Reason::RateLimited,
             _ => Reason::Refused,
         }
     }
@@ -77,6 +96,7 @@ impl Code {
 
 /// What is legal but unwise about an accepted start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum WarningCode {
     SmallHeap,

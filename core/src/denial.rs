@@ -61,6 +61,7 @@ impl<'a> Denial<'a> {
     }
 
     /// The same, without a guess at which key or group was meant.
+    #[expect(clippy::too_many_lines, reason = "a table, with one sentence for each case")]
     pub(crate) fn refusal_without_guess(&self) -> Refusal {
         let (group, key) = (Quoted(self.group), Quoted(self.key));
         // Past the check of the name, these hold nothing but a DNS name's characters.

@@ -1,11 +1,10 @@
 //! Bytes in, bytes out: the one entry that the command, the module and the HTTP API share.
 
-use std::borrow::Cow;
-
-use crate::answer::{self, Canonical, Refusal};
-use crate::request::{Request, bad};
+use crate::answer::{self, Canonical, Refusal, Version};
+use crate::json::Document;
+use crate::request::{Request, bad, required};
 use crate::text::Quoted;
-use crate::{Snapshot, resources};
+use crate::{RULES_VERSION, Snapshot, resources};
 
 /// Appends the answer to one JSON request to `out`. Every input gets one.
 ///
@@ -17,17 +16,18 @@ pub fn eval(prepared: Option<&Snapshot>, request: &[u8], out: &mut Vec<u8>) {
 }
 
 fn dispatch(prepared: Option<&Snapshot>, bytes: &[u8], out: &mut Vec<u8>) -> Result<(), Refusal> {
+    let document = Document::request(bytes)?;
     let mut request = Request::default();
-    request.read(bytes)?;
-    let op = required(request.op.as_ref(), "op")?;
-    let snapshot = || match (prepared, request.objects.as_deref()) {
-        (Some(snapshot), None) | (None, Some(snapshot)) => Ok(snapshot),
-        (None, None) => Err(missing("objects")),
+    request.read(document.root())?;
+    let own = request.objects.map(Snapshot::read).transpose()?;
+    let op = required(request.op, "op")?;
+    let snapshot = || match (prepared, own.as_ref()) {
         (Some(_), Some(_)) => Err(bad("objects", "a request on prepared objects cannot bring its own".to_owned())),
+        (prepared, own) => required(prepared.or(own), "objects"),
     };
-    let namespace = request.namespace.as_deref().filter(|namespace| !namespace.is_empty());
-    let group = || required(request.group.as_ref(), "group");
-    let key = || required(request.key.as_ref(), "key");
+    let namespace = request.namespace.filter(|namespace| !namespace.is_empty());
+    let group = || required(request.group, "group");
+    let key = || required(request.key, "key");
     match op {
         "start" => {
             let start = snapshot()?.start(namespace, group()?, key()?, &request.options);
@@ -37,25 +37,19 @@ fn dispatch(prepared: Option<&Snapshot>, bytes: &[u8], out: &mut Vec<u8>) -> Res
             answer::write_ok(&snapshot()?.resolve(namespace, group()?, &request.options, request.explain)?, out)
         }
         "bounds" => answer::write_ok(&snapshot()?.bounds(namespace, group()?, &request.options)?, out),
-        "stop" => answer::write_ok(&snapshot()?.stop(namespace, required(request.server.as_ref(), "server")?)?, out),
+        "stop" => answer::write_ok(&snapshot()?.stop(namespace, required(request.server, "server")?)?, out),
         "delete" => answer::write_ok(&snapshot()?.delete(namespace, group()?, key()?)?, out),
         "quantity" => {
-            let input = required(request.input.as_ref(), "input")?;
+            let input = required(request.input, "input")?;
             let canonical = input.parse().map_err(|error| resources::not_a_quantity(None, input, error))?;
             answer::write_ok(&Canonical { canonical }, out);
         }
+        "version" => answer::write_ok(&Version { rules_version: RULES_VERSION.into() }, out),
         _ => {
-            let message = format!("op {} is none of start, stop, delete, resolve, bounds and quantity", Quoted(op));
+            let message =
+                format!("op {} is none of start, stop, delete, resolve, bounds, quantity and version", Quoted(op));
             return Err(bad("op", message));
         }
     }
     Ok(())
-}
-
-fn required<'a>(value: Option<&'a Cow<'_, str>>, key: &str) -> Result<&'a str, Refusal> {
-    value.map(|value| &**value).ok_or_else(|| missing(key))
-}
-
-fn missing(key: &str) -> Refusal {
-    bad(key, format!("the request has no {key}"))
 }

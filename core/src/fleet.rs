@@ -1,9 +1,10 @@
 //! The Servers and claims of one namespace, indexed so that no decision scans them.
 
-use crate::names::{GROUP_LABEL, KEY_LABEL, MANAGED_BY, MANAGED_BY_LABEL};
+use crate::json::Json;
+use crate::names::{CLAIM_SUFFIX, GROUP_LABEL, KEY_LABEL, MANAGED_BY, MANAGED_BY_LABEL};
 use crate::objects::{DEFINED_TWICE, Object, Readable, agreed};
 use crate::spec::{ServerSpec, read_spec};
-use crate::{Map, Quantity, Sizes, json};
+use crate::{Map, Quantity, Sizes};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Fleet {
@@ -69,19 +70,18 @@ impl Server {
             Readable::Ok(Self { group: spec.group_ref.name, state: State::read(object)?, member })
         };
         read().unwrap_or_else(|why| {
-            let group = || json::scalar(json::child(json::child(object.spec?, "groupRef")?, "name")?);
-            Self { group: group().unwrap_or_default().into_owned(), state: State::Live, member: Err(why) }
+            let group = || object.spec?.get("groupRef")?.get("name")?.text();
+            Self { group: group().unwrap_or_default().to_owned(), state: State::Live, member: Err(why) }
         })
     }
 }
 
 impl State {
     fn read(object: &Object<'_>) -> Readable<Self> {
-        let [phase, players] =
-            json::pick(object.status, ["phase", "players"]).map_err(|_| "status is not a mapping")?;
-        let phase = phase.map(|phase| json::string(phase).ok_or("status.phase is not a string")).transpose()?;
-        let players = players.map_or(Some(0), json::whole).ok_or("status.players is not a whole number")?;
-        Ok(match phase.as_deref() {
+        let [phase, players] = pick(object.status, ["phase", "players"]).ok_or("status is not a mapping")?;
+        let phase = phase.map(|phase| phase.string().ok_or("status.phase is not a string")).transpose()?;
+        let players = players.map_or(Some(0), Json::whole).ok_or("status.players is not a whole number")?;
+        Ok(match phase {
             Some("Failed" | "Finished") if object.deleting || players > 0 => Self::EndedAndHeld,
             Some("Failed" | "Finished") => Self::Ended,
             Some("Draining" | "Terminating") => Self::Leaving,
@@ -94,16 +94,15 @@ impl State {
 impl Claim {
     /// `server` is the claim's name without its suffix.
     pub fn read(object: &Object<'_>, server: &str) -> Readable<Self> {
-        let labels = json::pick(object.labels, [MANAGED_BY_LABEL, GROUP_LABEL, KEY_LABEL]);
-        let labels = labels.map_err(|_| "metadata.labels is not a mapping")?;
-        let [manager, group, key] = labels.map(|label| label.map(|label| json::scalar(label).unwrap_or(label.into())));
+        let labels = pick(object.labels, [MANAGED_BY_LABEL, GROUP_LABEL, KEY_LABEL])
+            .ok_or("metadata.labels is not a mapping")?;
+        let [manager, group, key] = labels.map(|label| label.map(|label| label.text().unwrap_or(label.raw())));
         let key = key.filter(|key| !key.is_empty());
-        let group = group.filter(|group| {
-            let rest = server.strip_prefix(&**group).and_then(|rest| rest.strip_prefix('-'));
-            manager.as_deref() == Some(MANAGED_BY)
-                && rest.is_some_and(|rest| key.as_deref().is_none_or(|key| key == rest))
+        let group = group.filter(|&group| {
+            let rest = server.strip_prefix(group).and_then(|rest| rest.strip_prefix('-'));
+            manager == Some(MANAGED_BY) && rest.is_some_and(|rest| key.is_none_or(|key| key == rest))
         });
-        Ok(Self { group_length: group.map(|group| group.len()), has_key: key.is_some(), deleting: object.deleting })
+        Ok(Self { group_length: group.map(str::len), has_key: key.is_some(), deleting: object.deleting })
     }
 
     /// Whether we made it for this group. `group` is the start of the name that the claim was found under.
@@ -135,6 +134,35 @@ impl Fleet {
         slot.server = Some(Box::new(server));
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.slots.is_empty()
+    }
+
+    pub fn remove_server(&mut self, name: &str) {
+        if let Some(server) = self.slots.get_mut(name).and_then(|slot| slot.server.take()) {
+            count(&mut self.occupancy, &server, -1);
+            if self.occupancy(&server.group) == Occupancy::default() {
+                self.occupancy.remove(&*server.group);
+            }
+        }
+        self.drop_if_empty(name);
+    }
+
+    pub fn remove_claim(&mut self, name: &str) {
+        if let Some((server, slot)) =
+            name.strip_suffix(CLAIM_SUFFIX).and_then(|server| Some((server, self.slots.get_mut(server)?)))
+        {
+            slot.claim = None;
+            self.drop_if_empty(server);
+        }
+    }
+
+    fn drop_if_empty(&mut self, name: &str) {
+        if self.slot(name).is_some_and(|slot| slot.server.is_none() && slot.claim.is_none()) {
+            self.slots.remove(name);
+        }
+    }
+
     pub fn add_claim(&mut self, server: &str, claim: Readable<Claim>) {
         let slot = self.slots.entry(server.into()).or_default();
         slot.claim = Some(agreed(slot.claim.take(), claim));
@@ -148,4 +176,9 @@ fn count(groups: &mut Map<Occupancy>, server: &Server, change: i32) {
         State::Leaving => occupancy.leaving = occupancy.leaving.saturating_add_signed(change),
         State::Ended | State::EndedAndHeld => {}
     }
+}
+
+/// `None` if `mapping` is there and is no mapping.
+fn pick<'a, const N: usize>(mapping: Option<Json<'a>>, keys: [&str; N]) -> Option<[Option<Json<'a>>; N]> {
+    mapping.map_or(Some([None; N]), |mapping| mapping.is_mapping().then(|| mapping.pick(keys)))
 }

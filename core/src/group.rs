@@ -1,9 +1,10 @@
 //! A ServerGroup and a Network, prepared once for many decisions.
 
+use crate::json::Json;
 use crate::jvm::HeapFlags;
 use crate::objects::Readable;
 use crate::resources::Excess;
-use crate::spec::{GroupSpec, GroupType, MemberResources, NetworkSpec, Resources};
+use crate::spec::{GroupSpec, GroupType, MemberResources, NetworkSpec, Resources, read_spec};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Group {
@@ -44,7 +45,8 @@ pub(crate) struct Network {
 }
 
 impl Network {
-    pub fn new(spec: NetworkSpec) -> Self {
-        Self { resources: spec.defaults.and_then(|defaults| defaults.resources).unwrap_or_default() }
+    pub fn read(spec: Option<Json<'_>>) -> Readable<Self> {
+        let spec: NetworkSpec = if spec.is_some() { read_spec(spec)? } else { NetworkSpec::default() };
+        Ok(Self { resources: spec.defaults.and_then(|defaults| defaults.resources).unwrap_or_default() })
     }
 }

@@ -11,13 +11,59 @@ pub fn heap_flag(heap: Quantity) -> String {
     format!("-Xmx{}m", heap.mebibytes())
 }
 
+/// One of the variables by which an image is told its heap.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HeapVariable {
+    /// Its name.
+    pub name: &'static str,
+    /// Our value.
+    pub value: String,
+    /// What happens if the group sets it too.
+    pub merge: Merge,
+}
+
+/// How our value of a variable meets the group's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Merge {
+    /// Ours counts.
+    Replace,
+    /// The group's counts.
+    Yield,
+    /// Ours goes first, so that the group's flags win.
+    Prepend,
+}
+
+/// The variables that give an image of this kind its heap, or without one, three quarters of the memory limit.
+pub fn heap_variables(kind: ImageKind, heap: Option<Quantity>) -> Vec<HeapVariable> {
+    let variable = |name, value: &str, merge| HeapVariable { name, value: value.to_owned(), merge };
+    let share = "-XX:MaxRAMPercentage=75";
+    match (kind, heap) {
+        (ImageKind::Spawnery, Some(heap)) => {
+            vec![variable("SPAWNERY_HEAP", &format!("{}m", heap.mebibytes()), Merge::Replace)]
+        }
+        (ImageKind::Spawnery, None) => Vec::new(),
+        // Unless MEMORY is empty, the image adds -Xms1G and -Xmx1G, whatever the limit.
+        (ImageKind::Itzg, Some(heap)) => vec![
+            variable("MEMORY", "", Merge::Replace),
+            variable("INIT_MEMORY", "", Merge::Replace),
+            variable("MAX_MEMORY", &format!("{}M", heap.mebibytes()), Merge::Replace),
+        ],
+        (ImageKind::Itzg, None) => {
+            vec![variable("MEMORY", "", Merge::Yield), variable("JVM_XX_OPTS", share, Merge::Prepend)]
+        }
+        (ImageKind::Plain, heap) => {
+            vec![variable("_JAVA_OPTIONS", &heap.map_or(share.to_owned(), heap_flag), Merge::Prepend)]
+        }
+    }
+}
+
 /// The heap that [`heap_flag`] gives the JVM.
 pub(crate) fn as_passed(heap: Quantity) -> Quantity {
     Quantity::from_mebibytes(heap.mebibytes())
 }
 
 /// The variables that carry JVM flags, weakest first: those read before a start's heap, and those read after it.
-pub fn variables(kind: ImageKind) -> (&'static [&'static str], &'static [&'static str]) {
+fn variables(kind: ImageKind) -> (&'static [&'static str], &'static [&'static str]) {
     match kind {
         ImageKind::Itzg => (&["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "JVM_XX_OPTS"], &["JVM_OPTS", "_JAVA_OPTIONS"]),
         ImageKind::Spawnery | ImageKind::Plain => (&["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"], &["_JAVA_OPTIONS"]),
@@ -60,41 +106,34 @@ pub(crate) struct HeapFlags {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Sets {
+enum Sets {
     Max,
     Initial,
-    Min,
-    InitialAndMin,
 }
 
-const PREFIXES: [(&str, Sets); 5] = [
+const PREFIXES: [(&str, Sets); 4] = [
     ("-Xmx", Sets::Max),
-    ("-Xms", Sets::InitialAndMin),
+    ("-Xms", Sets::Initial),
     ("-XX:MaxHeapSize=", Sets::Max),
     ("-XX:InitialHeapSize=", Sets::Initial),
-    ("-XX:MinHeapSize=", Sets::Min),
 ];
 
 impl HeapFlags {
     pub fn read(env: &[EnvVar], kind: ImageKind) -> Self {
         let mut flags = Self::default();
-        let (mut initial, mut min) = (None, None);
         let (before, after) = variables(kind);
         for &variable in before.iter().chain(after) {
-            let value = env.iter().rfind(|entry| entry.name == variable).and_then(|entry| entry.value.as_deref());
-            for (text, sets, size) in heap_words(value.unwrap_or_default()) {
+            for (text, sets, size) in heap_words(env, variable) {
                 let flag = Some(Flag { variable, text, size: size.unwrap_or(Quantity::ZERO) });
                 match sets {
                     _ if size.is_none() => flags.malformed = flag,
                     Sets::Max if after.contains(&variable) => flags.overriding_max = flag,
                     Sets::Max => flags.default_max = flag,
-                    Sets::Initial => initial = flag,
-                    Sets::Min => min = flag,
-                    Sets::InitialAndMin => (initial, min) = (flag.clone(), flag),
+                    Sets::Initial => flags.floor = flag,
                 }
             }
         }
-        Self { floor: min.into_iter().chain(initial).max_by_key(|flag| flag.size), ..flags }
+        flags
     }
 
     /// The group's own `-Xms` and `-Xmx`, if the first is the larger and the start's heap cannot mend that.
@@ -106,8 +145,21 @@ impl HeapFlags {
     }
 }
 
-/// The heap flags in one variable's value, in order, each with its size unless that is malformed.
-pub(crate) fn heap_words(value: &str) -> impl Iterator<Item = (String, Sets, Option<Quantity>)> {
+/// Each JVM variable that has heap flags, with those alone. Its other flags may hold a password.
+pub(crate) fn heap_flags_only(env: &[EnvVar], kind: ImageKind) -> impl Iterator<Item = (&'static str, String)> {
+    let (before, after) = variables(kind);
+    let flags =
+        |variable| heap_words(env, variable).map(|(text, ..)| format!("'{text}'")).collect::<Vec<_>>().join(" ");
+    before.iter().chain(after).map(move |&variable| (variable, flags(variable))).filter(|(_, flags)| !flags.is_empty())
+}
+
+/// The heap flags in one variable, in order, each with its size unless that is malformed.
+fn heap_words<'a>(
+    env: &'a [EnvVar],
+    variable: &str,
+) -> impl Iterator<Item = (String, Sets, Option<Quantity>)> + use<'a> {
+    let value =
+        env.iter().rfind(|entry| entry.name == variable).and_then(|entry| entry.value.as_deref()).unwrap_or_default();
     // White space separates flags except within quotes, which are dropped.
     let mut quote = None;
     let words = value.split(move |c: char| {

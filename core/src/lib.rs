@@ -13,7 +13,7 @@
 //!     "memberResources": {"max": {"memory": "16Gi"}}}}
 //! ]"#).unwrap();
 //!
-//! let options = Options { memory_limit: Some("7168Mi".into()), ..Options::default() };
+//! let options = Options { memory_limit: Some("7168Mi"), ..Options::default() };
 //! let start = snapshot.start(None, "worlds", "k", &options).unwrap();
 //! assert_eq!(start.name.as_str(), "worlds-k");
 //! assert_eq!(start.resources.unwrap().heap.unwrap().to_string(), "5Gi");
@@ -22,15 +22,20 @@
 #![forbid(unsafe_code)]
 #![deny(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::string_slice, clippy::unwrap_used)]
 
+pub mod access;
+pub mod admission;
 pub mod answer;
+pub mod api;
 mod code;
 mod delete;
 mod denial;
+mod essentials;
 mod eval;
 mod fleet;
 mod group;
 mod json;
 pub mod jvm;
+pub mod lifecycle;
 pub mod limits;
 #[cfg(feature = "manifests")]
 pub mod lint;
@@ -38,9 +43,12 @@ pub mod lint;
 pub mod manifests;
 pub mod names;
 mod objects;
+pub mod placement;
 mod quantity;
 mod request;
 mod resources;
+#[cfg(feature = "schemars")]
+pub mod schema;
 mod snapshot;
 pub mod spec;
 mod start;
@@ -49,7 +57,9 @@ pub mod text;
 
 pub use code::{Code, Reason, WarningCode};
 pub use denial::Denial;
+pub use essentials::essentials;
 pub use eval::eval;
+pub use objects::Kind;
 pub use quantity::{Quantity, QuantityError};
 pub use resources::{Field, Options, Sizes};
 pub use snapshot::Snapshot;
@@ -57,6 +67,9 @@ pub use start::Start;
 
 /// The version of the module's exports. It changes only when a host would have to.
 pub const ABI_VERSION: u32 = 1;
+
+/// A client whose rules are of another version than the operator's must not trust its own answers.
+pub const RULES_VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// The hash is fixed because the core has no randomness. No answer may depend on a map's order.
 type Map<V> = std::collections::HashMap<Box<str>, V, foldhash::fast::FixedState>;

@@ -4,8 +4,8 @@
 pub const MAX_INPUT_BYTES: usize = 64 << 20;
 /// How deeply mappings and lists may nest.
 pub const MAX_DEPTH: usize = 128;
-/// How deeply a `List` may hold another. Each level is scanned again.
-pub const MAX_LIST_DEPTH: usize = 4;
+/// The keys and values in one request or file. Real objects reach the limit on bytes first.
+pub const MAX_VALUES: usize = 1 << 24;
 /// The bytes that YAML anchors, aliases and merges may copy, in all.
 pub const MAX_ALIAS_BYTES: usize = 16 << 20;
 /// The namespaces in one set of objects.

@@ -22,6 +22,11 @@ pub const GROUP_LABEL: &str = "spawnery.cloud/group";
 /// The label that names a claim's key.
 pub const KEY_LABEL: &str = "spawnery.cloud/key";
 
+/// The label that names an object's Network.
+pub const NETWORK_LABEL: &str = "spawnery.cloud/network";
+/// The label that names an object's Server.
+pub const SERVER_LABEL: &str = "spawnery.cloud/server";
+
 /// `<group>-<key>`, held without an allocation.
 pub type ServerName = ArrayString<MAX_NAME_LENGTH>;
 
@@ -47,6 +52,14 @@ pub fn server_name(group: &str, key: &str) -> Result<ServerName, NameError> {
     if fits { Ok(name) } else { Err(NameError::TooLong) }
 }
 
+/// A name for a server without a key: its group's, and four characters that `random` chooses.
+pub fn replica_name(group: &str, random: [u8; 4]) -> Result<ServerName, NameError> {
+    // Without the characters that are read as one another.
+    const ALPHABET: &[u8] = b"abcdefghjkmnpqrstuvwxyz23456789";
+    let letters = random.iter().filter_map(|&byte| ALPHABET.get(usize::from(byte) % ALPHABET.len()));
+    server_name(group, &letters.map(|&letter| char::from(letter)).collect::<String>())
+}
+
 /// The longest key that fits beside `group`.
 pub fn longest_key(group: &str) -> usize {
     MAX_NAME_LENGTH.saturating_sub(group.len() + 1)
@@ -66,9 +79,8 @@ pub fn is_dns_subdomain(text: &str) -> bool {
 #[inline]
 fn has_label_form(text: &str) -> bool {
     // No early exit, so that the compiler checks 16 bytes at a time.
-    let all_allowed = |bytes: &[u8]| {
-        bytes.iter().fold(true, |all, byte| all & (byte.is_ascii_lowercase() | byte.is_ascii_digit() | (*byte == b'-')))
-    };
+    let all_allowed =
+        |bytes: &[u8]| bytes.iter().fold(true, |all, byte| all & matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
     let bytes = text.as_bytes();
     let allowed = match bytes.last_chunk::<16>() {
         Some(last) => all_allowed(last) && bytes.as_chunks::<16>().0.iter().all(|chunk| all_allowed(chunk)),

@@ -1,14 +1,16 @@
 //! The facts that decisions read: Kubernetes objects, prepared once.
 
+use crate::Map;
 use crate::answer::Refusal;
-use crate::denial::Why;
+use crate::denial::{Why, namespace_required};
 use crate::fleet::{Claim, Fleet, Occupancy, Server};
 use crate::group::{Group, Network};
+use crate::json::{Document, Json};
 use crate::limits::MAX_NAMESPACES;
 use crate::names::{CLAIM_SUFFIX, is_dns_subdomain};
-use crate::objects::{EachObject, Envelope, Kind, Object, Readable, agreed};
+use crate::objects::{Envelope, Kind, Object, Readable, agreed, each_object};
+use crate::request::bad;
 use crate::spec::{GroupType, read_spec};
-use crate::{Code, Map, json};
 
 /// Networks, groups, Servers and claims, ready for any number of decisions.
 #[derive(Clone, Debug, Default)]
@@ -35,16 +37,22 @@ pub(crate) struct Scope<'a> {
 impl Snapshot {
     /// Reads a JSON array of objects, as `kubectl get -o json` prints them.
     pub fn from_json(objects: &[u8]) -> Result<Self, Refusal> {
+        Self::read(Document::request(objects)?.root())
+    }
+
+    pub(crate) fn read(objects: Json<'_>) -> Result<Self, Refusal> {
+        if !objects.is_list() {
+            return Err(bad("objects", format!("objects must be a list, not {objects}")));
+        }
         let mut snapshot = Self::default();
-        json::read(json::admit(objects)?, EachObject::new(&mut |envelope| snapshot.add(envelope))).map_err(
-            |error| Refusal::new(Code::BadRequest, format!("the objects cannot be read: {}", json::complaint(&error))),
-        )?;
+        each_object(&mut objects.items(), None, &mut |envelope| snapshot.add(envelope))
+            .map_err(|(_, why)| bad("objects", format!("the objects cannot be read: {why}")))?;
         Ok(snapshot)
     }
 
     pub(crate) fn add(&mut self, envelope: &Envelope<'_>) -> Result<(), String> {
         let Some(object) = envelope.object() else { return Ok(()) };
-        let Some(name) = object.namespace.as_deref() else {
+        let Some(name) = object.namespace else {
             self.loose.add(&object);
             return Ok(());
         };
@@ -58,6 +66,54 @@ impl Snapshot {
         Ok(())
     }
 
+    /// Adds one object's JSON in the place of any earlier state of it, or with `None`, removes the object.
+    pub fn update(&mut self, kind: Kind, namespace: &str, name: &str, object: Option<&str>) {
+        let home = self.namespaces.entry(namespace.into()).or_default();
+        match kind {
+            Kind::Network => _ = home.networks.remove(name),
+            Kind::Group => _ = home.groups.remove(name),
+            Kind::Server => home.fleet.remove_server(name),
+            Kind::Claim => home.fleet.remove_claim(name),
+        }
+        if let Some(Ok(document)) = object.map(|object| Document::request(object.as_bytes())) {
+            _ = each_object(&mut document.root().items_or_self(), None, &mut |envelope| {
+                envelope.object().inspect(|object| home.add(object));
+                Ok(())
+            });
+        }
+        if home.groups.is_empty() && home.networks.is_empty() && home.fleet.is_empty() {
+            self.namespaces.remove(namespace);
+        }
+    }
+
+    /// The only namespace that has a group or a Server of this name, for a request that gives none.
+    pub fn home(&self, kind: Kind, name: &str) -> Result<Option<&str>, Refusal> {
+        let has = |named: &Namespace| match kind {
+            Kind::Server => named.fleet.slot(name).is_some_and(|slot| slot.server.is_some()),
+            _ => named.groups.contains_key(name),
+        };
+        let mut homes = self.namespaces.iter().filter(|(_, named)| has(named)).map(|(namespace, _)| &**namespace);
+        let home = homes.next();
+        homes.next().map_or(Ok(home), |_| Err(namespace_required(kind, name)))
+    }
+
+    /// How many of a group's Servers count against its ceiling.
+    pub fn members(&self, namespace: &str, group: &str) -> u32 {
+        let occupancy = self.namespaces.get(namespace).map(|named| named.fleet.occupancy(group)).unwrap_or_default();
+        occupancy.live + occupancy.leaving
+    }
+
+    #[inline]
+    pub(crate) fn group<'a>(
+        &'a self,
+        namespace: Option<&'a str>,
+        name: &str,
+    ) -> Result<(Scope<'a>, &'a Group), Why<'a>> {
+        let (scope, group) = self.find(namespace, Kind::Group, |namespace| namespace.groups.get(name))?;
+        let group = group.ok_or(Why::GroupNotFound { snapshot: self, namespace })?;
+        Ok((scope, group.as_deref().map_err(|why| Why::Unreadable(Kind::Group, why))?))
+    }
+
     /// The OnDemand group that a request names, and what stands around it.
     #[inline]
     pub(crate) fn on_demand_group<'a>(
@@ -65,9 +121,7 @@ impl Snapshot {
         namespace: Option<&'a str>,
         name: &str,
     ) -> Result<(Scope<'a>, &'a Group), Why<'a>> {
-        let (scope, group) = self.find(namespace, Kind::Group, |namespace| namespace.groups.get(name))?;
-        let group = group.ok_or(Why::GroupNotFound { snapshot: self, namespace })?;
-        let group = group.as_deref().map_err(|why| Why::Unreadable(Kind::Group, why))?;
+        let (scope, group) = self.group(namespace, name)?;
         if group.group_type != GroupType::OnDemand {
             return Err(Why::NotOnDemand(group.group_type));
         }
@@ -132,10 +186,10 @@ impl Namespace {
     }
 
     fn add(&mut self, object: &Object<'_>) {
-        let name = &*object.name;
+        let name = object.name;
         match object.kind {
             Kind::Network => {
-                let network = read_spec(object.spec).map(Network::new).map(Box::new);
+                let network = Network::read(object.spec).map(Box::new);
                 let network = agreed(self.networks.remove(name), network);
                 self.networks.insert(name.into(), network);
             }

@@ -1,5 +1,6 @@
 //! May this key start, under which name, and at what size?
 
+use crate::admission::PodSize;
 use crate::answer::{Accepted, Bounds, Refusal};
 use crate::denial::Why;
 use crate::fleet::{Claim, Occupancy, Server, State};
@@ -81,6 +82,11 @@ impl Snapshot {
 }
 
 impl Start<'_> {
+    /// What a new member's Server is stamped with, unless its group has no `memberResources`.
+    pub fn stamp(&self) -> Option<PodSize> {
+        self.sizing.zip(self.resources).map(|(sizing, sizes)| PodSize::new(&sizes, sizing.base))
+    }
+
     /// The answer, with its warnings. With `explain`, it also says where each value came from.
     pub fn answer(&self, explain: bool) -> Accepted {
         let sized = match (self.sizing, &self.resources) {
@@ -127,7 +133,7 @@ fn size<'a>(
 
 /// What a start is sized against, unless the group does not let it choose.
 #[inline]
-fn sizing<'a>(scope: Scope<'a>, group: &'a Group) -> Result<Option<Sizing<'a>>, Why<'a>> {
+pub(crate) fn sizing<'a>(scope: Scope<'a>, group: &'a Group) -> Result<Option<Sizing<'a>>, Why<'a>> {
     let Some(member) = &group.member_resources else { return Ok(None) };
     let network = scope.network(&group.network).ok_or(Why::NetworkMissing(&group.network))?;
     let sizing = if let Some(own) = &group.resources {

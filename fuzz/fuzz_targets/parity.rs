@@ -7,7 +7,8 @@ use std::sync::{LazyLock, Mutex};
 use spawngate_host::{Limits, Module, Rules};
 
 static RULES: LazyLock<Mutex<Rules>> = LazyLock::new(|| {
-    let wasm = std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../dist/spawngate.wasm")).expect("run `cargo xtask dist`");
+    let wasm =
+        std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../dist/spawngate.wasm")).expect("run `cargo xtask dist`");
     Mutex::new(Module::compile(&wasm, Limits::default()).and_then(|module| module.instantiate()).unwrap())
 });
 

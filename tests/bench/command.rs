@@ -10,7 +10,7 @@ use spawngate_tests::generate::Generator;
 use spawngate_tests::spawngate;
 
 use crate::table::{Table, side_by_side, time};
-use crate::workload;
+use spawngate_tests::workload;
 
 pub fn measure(table: &mut Table) {
     let mut check = spawngate();

@@ -4,24 +4,28 @@ use std::hint::black_box;
 use std::io::{BufRead as _, BufReader, Write as _};
 use std::process::{Child, Stdio};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use spawngate_core::{Options, Quantity, Snapshot};
 use spawngate_tests::{MODULE, baseline};
 
 use crate::table::{Table, count, side_by_side, time};
-use crate::workload::{self, REQUESTS};
+use spawngate_tests::workload::{self, REQUESTS};
 
 const ROUNDS: usize = 31;
 
-type Start = (String, String, Options<'static>);
+#[derive(serde::Deserialize)]
+struct Start<'a> {
+    group: &'a str,
+    key: &'a str,
+    #[serde(borrow)]
+    options: Options<'a>,
+}
 
 pub fn measure(table: &mut Table) {
     let (objects, starts, quantities) = (workload::objects(0, 0), workload::starts(), workload::quantities());
     let texts: Vec<String> = starts.iter().map(Value::to_string).collect();
-    let mut go = Baseline::start(&json!({"objects": objects, "requests": texts, "quantities": quantities}));
-    let parts =
-        |start: &Value| serde_json::from_value(json!([start["group"], start["key"], start["options"]])).unwrap();
-    let starts: Vec<Start> = starts.iter().map(parts).collect();
+    let mut go = Baseline::start(&workload::for_baseline());
+    let starts: Vec<Start> = texts.iter().map(|text| serde_json::from_str(text).unwrap()).collect();
 
     let prepare = |objects: &[Value]| Snapshot::from_json(&serde_json::to_vec(objects).unwrap()).unwrap();
     let (empty, full) = (prepare(&objects), prepare(&workload::objects(10_000, 10_000)));
@@ -76,7 +80,10 @@ pub fn measure(table: &mut Table) {
 }
 
 fn decide(snapshot: &Snapshot, starts: &[Start]) -> usize {
-    starts.iter().filter(|(group, key, options)| black_box(&snapshot.start(None, group, key, options)).is_ok()).count()
+    starts
+        .iter()
+        .filter(|Start { group, key, options }| black_box(&snapshot.start(None, group, key, options)).is_ok())
+        .count()
 }
 
 /// One pass over the workload is too short to time.

@@ -3,7 +3,6 @@
 mod command;
 mod decisions;
 mod table;
-mod workload;
 
 use table::Table;
 

@@ -4,6 +4,7 @@
 
 pub mod generate;
 pub mod objects;
+pub mod workload;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

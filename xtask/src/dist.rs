@@ -8,7 +8,10 @@ use crate::tools::{self, WASM_TARGET};
 /// Builds `dist/spawngate.wasm`.
 pub fn module(sh: &Shell) -> Result<()> {
     let build = ["build", "--locked", "--package", "spawngate-wasm", "--profile", "wasm", "--target", WASM_TARGET];
-    tools::wasm_cargo(sh)?.args(build).run()?;
+    // Panics name their source file, and the builder's home folder is nobody's business.
+    let cargo_home = sh.var("CARGO_HOME")?;
+    let flags = format!("--remap-path-prefix={cargo_home}/registry/src=");
+    tools::wasm_cargo(sh)?.args(build).env("CARGO_ENCODED_RUSTFLAGS", flags).run()?;
     sh.create_dir("dist")?;
     let built = format!("target/module/{WASM_TARGET}/wasm/spawngate_wasm.wasm");
     cmd!(sh, "wasm-opt -Os --converge --strip-debug --strip-producers {built} -o dist/spawngate.wasm").run()?;

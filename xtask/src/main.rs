@@ -54,7 +54,8 @@ fn main() -> Result<()> {
 fn bench(sh: &Shell, filter: Option<String>) -> Result<()> {
     dist::module(sh)?;
     test::build_baseline(sh)?;
-    cmd!(sh, "cargo build --locked --release --package spawngate").run()?;
-    cmd!(sh, "cargo bench --locked --package spawngate-tests --bench targets -- {filter...}").run()?;
+    // Both with the whole workspace's features, so that nothing is built twice.
+    cmd!(sh, "cargo build --locked --release --workspace --bins --bench targets").run()?;
+    cmd!(sh, "cargo bench --locked --workspace --bench targets -- {filter...}").run()?;
     Ok(())
 }

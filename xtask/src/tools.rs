@@ -36,32 +36,18 @@ fn path_with(sh: &Shell, folders: &[&Path]) -> Result<std::ffi::OsString> {
     Ok(env::join_paths(folders.iter().map(PathBuf::from).chain(env::split_paths(&rest)))?)
 }
 
-/// `cargo` from a toolchain that can build the module: the active one, another of rustup's, or conda-forge's.
+/// `cargo` from a toolchain that can build the module: the active one if it has the target, or else conda-forge's.
 pub fn wasm_cargo(sh: &Shell) -> Result<Cmd<'_>> {
-    let others = cmd!(sh, "rustup toolchain list").quiet().read().unwrap_or_default();
-    let others = others.lines().filter_map(|line| line.split(' ').next()).filter(|name| !name.starts_with("nightly"));
-    let mut roots = vec![cmd!(sh, "rustc --print sysroot").read()?];
-    for name in others {
-        let version = cmd!(sh, "rustup run {name} rustc --version").ignore_stderr().read().unwrap_or_default();
-        if minor_version(&version) >= minor_version(env!("CARGO_PKG_RUST_VERSION")) {
-            roots.push(cmd!(sh, "rustup run {name} rustc --print sysroot").read()?);
-        }
+    let has_target = |root: &Path| root.join("lib/rustlib").join(WASM_TARGET).is_dir();
+    let mut root = PathBuf::from(cmd!(sh, "rustc --print sysroot").read()?);
+    if !has_target(&root) {
+        root = folder(sh).join("rust");
     }
-    let conda = folder(sh).join("rust");
-    let mut roots = roots.into_iter().map(PathBuf::from).chain([conda.clone()]);
-    let root = if let Some(root) = roots.find(|root| root.join("lib/rustlib").join(WASM_TARGET).is_dir()) {
-        root
-    } else {
+    if !has_target(&root) {
         let packages = ["rust=1.96".to_owned(), format!("rust-std-{WASM_TARGET}=1.96")];
-        cmd!(sh, "micromamba create --yes --quiet --prefix {conda} --channel conda-forge {packages...}")
-            .run()
-            .context(NO_MICROMAMBA)?;
-        conda
-    };
+        let create = cmd!(sh, "micromamba create --yes --quiet --prefix {root} --channel conda-forge {packages...}");
+        create.run().context(NO_MICROMAMBA)?;
+    }
     let (bin, cargo) = (root.join("bin"), root.join("bin/cargo"));
     Ok(cmd!(sh, "{cargo}").env("PATH", path_with(sh, &[&bin])?).env("CARGO_TARGET_DIR", "target/module"))
-}
-
-fn minor_version(version: &str) -> Option<u32> {
-    version.split('.').nth(1)?.parse().ok()
 }

@@ -14,9 +14,10 @@ pub(super) fn check(report: &mut Report<'_>, subjects: &[Subject<'_>]) {
     let mut first_networks = BTreeMap::new();
     for subject in subjects {
         report.file = subject.file;
-        let (kind, name, namespace) = (subject.object.kind, &*subject.object.name, subject.object.namespace.as_deref());
+        let (kind, name, namespace) = (subject.object.kind, subject.object.name, subject.object.namespace);
         let index = if kind == Kind::Group { &mut groups } else { &mut networks };
-        if let Some(earlier) = index.entry(name).or_default().insert(namespace, subject) {
+        let earlier = *index.entry(name).or_default().entry(namespace).or_insert(subject);
+        if !std::ptr::eq(earlier, subject) {
             if !same_spec(earlier, subject) {
                 let message = format_args!("{} {} is defined a second time, in another way", kind.name(), Quoted(name));
                 report.add(subject.name_node(), LintCode::DefinedTwice, message);
@@ -26,8 +27,7 @@ pub(super) fn check(report: &mut Report<'_>, subjects: &[Subject<'_>]) {
             report.add(subject.name_node(), LintCode::SecondNetwork, message);
         }
     }
-    let on_demand =
-        |subject: &&Subject<'_>| subject.node.toward(&["spec", "type"]).text().as_deref() == Some("OnDemand");
+    let on_demand = |subject: &&Subject<'_>| subject.node.toward(&["spec", "type"]).text() == Some("OnDemand");
     let keyed: Index<'_> = groups
         .iter()
         .map(|(name, homes)| {
@@ -41,13 +41,13 @@ pub(super) fn check(report: &mut Report<'_>, subjects: &[Subject<'_>]) {
 }
 
 fn same_spec(one: &Subject<'_>, other: &Subject<'_>) -> bool {
-    let spec = |subject: &Subject<'_>| serde_json::from_str::<serde_json::Value>(subject.object.spec?).ok();
+    let spec = |subject: &Subject<'_>| serde_json::from_str::<serde_json::Value>(subject.object.spec?.raw()).ok();
     spec(one) == spec(other)
 }
 
 /// A key of the OnDemand group `a` can spell the name of any server of group `a-b`.
 fn check_collisions(report: &mut Report<'_>, subject: &Subject<'_>, keyed: &Index<'_>) {
-    let (name, namespace) = (&*subject.object.name, subject.object.namespace.as_deref());
+    let (name, namespace) = (subject.object.name, subject.object.namespace);
     let splits = name.match_indices('-').take_while(|&(at, _)| at < crate::names::MAX_NAME_LENGTH);
     for (shorter, rest) in splits.filter_map(|(at, _)| name.get(..at).zip(name.get(at + 1..))) {
         let meets = |homes: &BTreeMap<_, _>| match namespace {

@@ -3,19 +3,19 @@
 use std::collections::BTreeMap;
 
 use super::{LintCode, Report};
+use crate::json::Json;
 use crate::jvm::{Flag, HeapFlags};
-use crate::manifests::Node;
 use crate::resources::LEAST_COMFORTABLE;
 use crate::spec::{GroupSpec, ImageKind};
 use crate::text::Quoted;
 
 /// Each variable's place and value, which is `None` if it comes from elsewhere.
-type Variables<'a> = BTreeMap<&'a str, (Node<'a>, Option<&'a str>)>;
+type Variables<'a> = BTreeMap<&'a str, (Json<'a>, Option<&'a str>)>;
 
-pub(super) fn check(report: &mut Report<'_>, node: Node<'_>, spec: &GroupSpec) {
+pub(super) fn check(report: &mut Report<'_>, node: Json<'_>, spec: &GroupSpec) {
     let env = &spec.env;
     let mut variables = Variables::new();
-    for (item, variable) in node.get("env").into_iter().flat_map(Node::items).zip(env) {
+    for (item, variable) in node.get("env").into_iter().flat_map(Json::items).zip(env) {
         let name = &*variable.name;
         if name.starts_with("SPAWNERY_") {
             let message = format_args!("env {} is not allowed: names with SPAWNERY_ are the operator's", Quoted(name));
@@ -35,7 +35,7 @@ pub(super) fn check(report: &mut Report<'_>, node: Node<'_>, spec: &GroupSpec) {
     }
 }
 
-fn check_flags<'a>(report: &mut Report<'_>, flags: &HeapFlags, spec: &GroupSpec, place: impl Fn(&Flag) -> Node<'a>) {
+fn check_flags<'a>(report: &mut Report<'_>, flags: &HeapFlags, spec: &GroupSpec, place: impl Fn(&Flag) -> Json<'a>) {
     let sized_by_start = spec.member_resources.is_some();
     if let Some(flag) = &flags.malformed {
         report.add(place(flag), LintCode::JvmCannotStart, flag.complaint());
@@ -57,7 +57,7 @@ fn check_flags<'a>(report: &mut Report<'_>, flags: &HeapFlags, spec: &GroupSpec,
     }
 }
 
-fn check_itzg(report: &mut Report<'_>, image: Node<'_>, variables: &Variables<'_>) {
+fn check_itzg(report: &mut Report<'_>, image: Json<'_>, variables: &Variables<'_>) {
     let is = |value: &str, words: &[&str]| words.iter().any(|word| value.eq_ignore_ascii_case(word));
     let setting = |name| variables.get(name).copied().unwrap_or((image, Some("")));
     if let (at, Some(value)) = setting("EULA")

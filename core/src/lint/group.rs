@@ -3,7 +3,7 @@
 use super::{LintCode, Report, Subject, env};
 use crate::Snapshot;
 use crate::group::{Group, Network};
-use crate::manifests::Node;
+use crate::json::Json;
 use crate::names::{UUID_LENGTH, longest_key};
 use crate::objects::Kind;
 use crate::resources::Excess;
@@ -13,7 +13,7 @@ use crate::text::Quoted;
 pub(super) fn check(report: &mut Report<'_>, subject: &Subject<'_>, snapshot: &Snapshot) {
     let Some(node) = subject.node.get("spec") else { return };
     if subject.object.kind == Kind::Network {
-        if let Ok(network) = read_spec(subject.object.spec).map(Network::new) {
+        if let Ok(network) = Network::read(subject.object.spec) {
             check_requests(report, node.toward(&["defaults", "resources"]), &network.resources);
         }
         return;
@@ -25,7 +25,7 @@ pub(super) fn check(report: &mut Report<'_>, subject: &Subject<'_>, snapshot: &S
         Err(_) if subject.misshapen => return,
         Err(why) => return report.add(node, LintCode::BadValue, why),
     };
-    let name = &*subject.object.name;
+    let name = subject.object.name;
     if spec.group_type == GroupType::OnDemand && longest_key(name) < UUID_LENGTH {
         let message = format_args!(
             "the name {} has {} characters, which leaves {} for a key; a UUID needs {UUID_LENGTH}, so keep it to {}",
@@ -45,13 +45,13 @@ pub(super) fn check(report: &mut Report<'_>, subject: &Subject<'_>, snapshot: &S
     env::check(report, node, &spec);
     // A missing ceiling is reported already, and should not hide a missing Network.
     if let Ok(group) = Group::new(GroupSpec { max_instances: Some(0), ..spec }) {
-        check_network(report, node, &group, subject.object.namespace.as_deref(), snapshot);
+        check_network(report, node, &group, subject.object.namespace, snapshot);
     }
 }
 
-fn check_type(report: &mut Report<'_>, spec: Node<'_>) {
+fn check_type(report: &mut Report<'_>, spec: Json<'_>) {
     let Some((at, group_type)) = spec.get("type").and_then(|node| Some((node, node.text()?))) else { return };
-    let (required, refused): (&[&str], &[&str]) = match &*group_type {
+    let (required, refused): (&[&str], &[&str]) = match group_type {
         "OnDemand" => (&["maxInstances", "storage"], &["scaling", "replicas", "update", "changeoverStage", "routing"]),
         "Ephemeral" if spec.get("storage").is_some() => (&["scaling"], &["replicas", "memberResources"]),
         "Ephemeral" => (&["scaling"], &["replicas", "memberResources", "maxInstances"]),
@@ -69,7 +69,7 @@ fn check_type(report: &mut Report<'_>, spec: Node<'_>) {
         report.add(spec, LintCode::FieldRequired, format_args!("spec.{field} is required for type {group_type}"));
     }
     for &field in refused {
-        if let Some(node) = spec.get(field).filter(|node| field != "changeoverStage" || node.json != "0") {
+        if let Some(node) = spec.get(field).filter(|node| field != "changeoverStage" || node.raw() != "0") {
             report.add(
                 node,
                 LintCode::FieldNotAllowed,
@@ -79,7 +79,7 @@ fn check_type(report: &mut Report<'_>, spec: Node<'_>) {
     }
 }
 
-fn check_requests(report: &mut Report<'_>, node: Node<'_>, resources: &Resources) {
+fn check_requests(report: &mut Report<'_>, node: Json<'_>, resources: &Resources) {
     for (name, request) in resources.requests.iter() {
         if let Some(limit) = resources.limits.get(name).filter(|&limit| request > limit) {
             let message =
@@ -89,7 +89,7 @@ fn check_requests(report: &mut Report<'_>, node: Node<'_>, resources: &Resources
     }
 }
 
-fn check_max(report: &mut Report<'_>, spec: Node<'_>, member: &MemberResources, own: Option<&Resources>) {
+fn check_max(report: &mut Report<'_>, spec: Json<'_>, member: &MemberResources, own: Option<&Resources>) {
     let (at, non_heap) = (spec.toward(&["memberResources", "max", "memory"]), member.effective_non_heap());
     match member.max.memory {
         None => report.add(at, LintCode::FieldRequired, "spec.memberResources.max.memory is required"),
@@ -107,7 +107,7 @@ fn check_max(report: &mut Report<'_>, spec: Node<'_>, member: &MemberResources, 
     }
 }
 
-fn check_network(report: &mut Report<'_>, spec: Node<'_>, group: &Group, namespace: Option<&str>, snapshot: &Snapshot) {
+fn check_network(report: &mut Report<'_>, spec: Json<'_>, group: &Group, namespace: Option<&str>, snapshot: &Snapshot) {
     // Where it could be any of several Networks, there is nothing certain to say.
     let Some(scope) = snapshot.scope_of(namespace, group) else { return };
     match (scope.network(&group.network), &group.member_resources) {

@@ -11,7 +11,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::Snapshot;
-use crate::manifests::{File, Manifests, Node};
+use crate::json::Json;
+use crate::manifests::{File, Manifests};
 use crate::names::{API_GROUP, API_VERSION, is_dns_label, is_dns_subdomain};
 use crate::objects::{Envelope, Kind, Object};
 use crate::text::{Printable, Quoted, closest};
@@ -21,6 +22,7 @@ pub const MAX_FINDINGS: usize = 10_000;
 
 /// Something wrong at one line.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Finding {
     /// The name that the file was added under.
     pub file: String,
@@ -36,6 +38,7 @@ pub struct Finding {
 
 /// How bad a finding is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     /// Nothing to mend.
@@ -48,6 +51,7 @@ pub enum Severity {
 
 /// The rule behind a finding. `docs/lint.md` says when each applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 #[expect(missing_docs, reason = "the manual has one row for each code, and a test holds it to that")]
 pub enum LintCode {
@@ -96,21 +100,22 @@ pub fn lint(manifests: &Manifests, allowed: &[LintCode]) -> Vec<Finding> {
     let mut subjects = Vec::new();
     for (index, file) in manifests.files().iter().enumerate() {
         report.file = index;
-        for (node, envelope) in file.objects() {
-            check_kind(&mut report, node, &envelope);
+        file.each_object(&mut |envelope| {
+            let node = envelope.whole;
+            check_kind(&mut report, node, envelope);
             let shape = match envelope.known_kind() {
                 Some(Kind::Network) => &fields::NETWORK,
                 Some(Kind::Group) => &fields::SERVER_GROUP,
-                _ => continue,
+                _ => return,
             };
             let before = report.found.len();
             shape.check(&mut report, node, &mut String::new());
             let misshapen = report.found.len() > before;
-            if let Err(message) = snapshot.add(&envelope) {
+            if let Err(message) = snapshot.add(envelope) {
                 report.add(node, LintCode::BadValue, message);
             }
             subjects.extend(envelope.object().map(|object| Subject { file: index, node, object, misshapen }));
-        }
+        });
     }
     for subject in &subjects {
         report.file = subject.file;
@@ -124,20 +129,20 @@ pub fn lint(manifests: &Manifests, allowed: &[LintCode]) -> Vec<Finding> {
 /// A Network or a ServerGroup that has a name.
 struct Subject<'a> {
     file: usize,
-    node: Node<'a>,
+    node: Json<'a>,
     object: Object<'a>,
     /// The check of its fields and types found something.
     misshapen: bool,
 }
 
 impl Subject<'_> {
-    fn name_node(&self) -> Node<'_> {
+    fn name_node(&self) -> Json<'_> {
         self.node.toward(&["metadata", "name"])
     }
 }
 
-fn check_kind(report: &mut Report<'_>, node: Node<'_>, envelope: &Envelope<'_>) {
-    let (kind, version) = (envelope.kind.as_deref().unwrap_or_default(), envelope.api_version.as_deref());
+fn check_kind(report: &mut Report<'_>, node: Json<'_>, envelope: &Envelope<'_>) {
+    let (kind, version) = (envelope.kind.unwrap_or_default(), envelope.api_version);
     let api_group = version.and_then(|version| version.split('/').next());
     let ours = api_group.is_some_and(|group| closest(group, &mut [API_GROUP].into_iter()).is_some());
     if ours && matches!(kind, "ProxyGroup" | "ScaleBoost") {
@@ -155,7 +160,7 @@ fn check_kind(report: &mut Report<'_>, node: Node<'_>, envelope: &Envelope<'_>) 
 }
 
 fn check_metadata(report: &mut Report<'_>, subject: &Subject<'_>) {
-    let name = &*subject.object.name;
+    let name = subject.object.name;
     // Both kinds' names become the value of a label.
     if !is_dns_subdomain(name) || name.len() > crate::names::MAX_NAME_LENGTH {
         let message = format_args!(
@@ -164,7 +169,7 @@ fn check_metadata(report: &mut Report<'_>, subject: &Subject<'_>) {
         );
         report.add(subject.name_node(), LintCode::BadValue, message);
     }
-    if let Some(namespace) = subject.object.namespace.as_deref().filter(|namespace| !is_dns_label(namespace)) {
+    if let Some(namespace) = subject.object.namespace.filter(|namespace| !is_dns_label(namespace)) {
         let message = format_args!("metadata.namespace {} is not a DNS label", Quoted(namespace));
         report.add(subject.node.toward(&["metadata", "namespace"]), LintCode::BadValue, message);
     }
@@ -188,12 +193,10 @@ struct Report<'a> {
 }
 
 impl Report<'_> {
-    fn add(&mut self, at: Node<'_>, code: LintCode, message: impl fmt::Display) {
-        if let Some(file) =
-            self.files.get(self.file).filter(|_| self.found.len() < MAX_FINDINGS && !self.allowed.contains(&code))
-        {
+    fn add(&mut self, at: Json<'_>, code: LintCode, message: impl fmt::Display) {
+        if self.found.len() < MAX_FINDINGS && !self.allowed.contains(&code) {
             let message = Printable::new(&message.to_string()).to_string();
-            self.found.push((self.file, at.offset_in(&file.json), code, message));
+            self.found.push((self.file, at.offset(), code, message));
         }
     }
 
@@ -205,7 +208,7 @@ impl Report<'_> {
             if index != swept_file {
                 (swept_file, swept, line) = (index, 0, 1);
             }
-            line += file.json.get(swept..offset)?.matches('\n').count();
+            line += file.document.text().get(swept..offset)?.matches('\n').count();
             swept = offset;
             Some(Finding { file: file.name.clone(), line, severity: code.severity(), code, message })
         };

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::fmt::Write as _;
 
 use super::{DidYouMean, LintCode, Report};
-use crate::manifests::Node;
+use crate::Quantity;
+use crate::json::Json;
 use crate::resources::is_millibytes;
 use crate::text::{Printable, closest};
-use crate::{Quantity, json};
 
 pub(super) enum Shape {
     /// Kubernetes' own structure, which is not looked into.
@@ -42,8 +42,8 @@ pub(super) const fn optional(name: &'static str, shape: Shape) -> Field {
 
 impl Shape {
     /// `path` leads to `node`, and is as it was afterwards.
-    pub fn check(&self, report: &mut Report<'_>, node: Node<'_>, path: &mut String) {
-        let string = json::string(node.json);
+    pub fn check(&self, report: &mut Report<'_>, node: Json<'_>, path: &mut String) {
+        let string = node.string();
         let expected = match self {
             _ if node.is_null() => return,
             Self::Any => return,
@@ -58,13 +58,12 @@ impl Shape {
                 return each_key(report, node, path, |report, _, child, path| value.check(report, child, path));
             }
             Self::Fields(fields) if node.is_mapping() => return check_fields(report, node, path, fields),
-            Self::Bool if matches!(node.json, "true" | "false") => return,
-            Self::Text(most) if string.as_ref().is_some_and(|text| text.chars().count() <= *most) => return,
-            Self::Name if string.as_ref().is_some_and(|text| !text.is_empty()) => return,
-            Self::OneOf(words) if string.as_ref().is_some_and(|text| words.contains(&&**text)) => return,
+            Self::Bool if matches!(node.raw(), "true" | "false") => return,
+            Self::Text(most) if string.is_some_and(|text| text.chars().count() <= *most) => return,
+            Self::Name if string.is_some_and(|text| !text.is_empty()) => return,
+            Self::OneOf(words) if string.is_some_and(|text| words.contains(&text)) => return,
             Self::Whole(least)
-                if json::whole(node.json)
-                    .is_some_and(|number| i32::try_from(number).is_ok_and(|number| number >= *least)) =>
+                if node.whole().is_some_and(|number| i32::try_from(number).is_ok_and(|number| number >= *least)) =>
             {
                 return;
             }
@@ -80,15 +79,11 @@ impl Shape {
             Self::Whole(i32::MIN) => "a whole number without quotes".to_owned(),
             Self::Whole(least) => format!("a whole number from {least} up, without quotes"),
         };
-        report.add(
-            node,
-            LintCode::BadValue,
-            format_args!("{path} must be {expected}, not {}", json::describe(node.json)),
-        );
+        report.add(node, LintCode::BadValue, format_args!("{path} must be {expected}, not {node}"));
     }
 }
 
-fn check_fields(report: &mut Report<'_>, node: Node<'_>, path: &mut String, fields: &[Field]) {
+fn check_fields(report: &mut Report<'_>, node: Json<'_>, path: &mut String, fields: &[Field]) {
     let mut given = Vec::new();
     each_key(report, node, path, |report, key, child, path| {
         if let Some(field) = fields.iter().find(|field| field.name == key) {
@@ -108,21 +103,21 @@ fn check_fields(report: &mut Report<'_>, node: Node<'_>, path: &mut String, fiel
 
 fn each_key(
     report: &mut Report<'_>,
-    node: Node<'_>,
+    node: Json<'_>,
     path: &mut String,
-    mut check: impl FnMut(&mut Report<'_>, &str, Node<'_>, &mut String),
+    mut check: impl FnMut(&mut Report<'_>, &str, Json<'_>, &mut String),
 ) {
     let mut seen = BTreeSet::new();
     let dot = if path.is_empty() { "" } else { "." };
-    node.each_entry(&mut |key, child| {
+    for (key, child) in node.entries() {
         within(path, format_args!("{dot}{}", Printable::cut(key, 80)), |path| {
-            if seen.insert(key.to_owned()) {
+            if seen.insert(key) {
                 check(report, key, child, path);
             } else {
                 report.add(child, LintCode::RepeatedField, format_args!("{path} is given twice"));
             }
         });
-    });
+    }
 }
 
 fn within(path: &mut String, step: std::fmt::Arguments<'_>, check: impl FnOnce(&mut String)) {
@@ -132,18 +127,17 @@ fn within(path: &mut String, step: std::fmt::Arguments<'_>, check: impl FnOnce(&
     path.truncate(length);
 }
 
-fn check_quantity(report: &mut Report<'_>, node: Node<'_>, path: &str) {
+fn check_quantity(report: &mut Report<'_>, node: Json<'_>, path: &str) {
     let text = node.text().unwrap_or_default();
-    match Quantity::in_manifest(node.json) {
+    match Quantity::in_manifest(node) {
         Err(why) => report.add(node, LintCode::BadValue, format_args!("{path}: {why}")),
-        Ok(value) if !node.json.starts_with('"') && !value.is_whole() => {
+        Ok(value) if !node.raw().starts_with('"') && !value.is_whole() => {
             let message =
                 format_args!("{path}: the API server takes a fraction only in quotes; write \"{text}\" or {value}");
             report.add(node, LintCode::UnquotedFraction, message);
         }
         Ok(value)
-            if matches!(path.rsplit('.').next(), Some("memory" | "nonHeap" | "size"))
-                && is_millibytes(&text, value) =>
+            if matches!(path.rsplit('.').next(), Some("memory" | "nonHeap" | "size")) && is_millibytes(text, value) =>
         {
             let message = format_args!(
                 "{path} {text} is in thousandths of a byte; did you mean {}Mi?",

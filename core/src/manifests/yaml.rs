@@ -7,7 +7,9 @@ use std::ops::Range;
 
 use saphyr_parser::{Event, Parser, ScalarStyle};
 
-use super::{Failure, Node, scalar, too_deep};
+use super::{Failure, scalar};
+use crate::essentials::quoted;
+use crate::json::{Document, Json, too_deep};
 use crate::limits::{MAX_ALIAS_BYTES, MAX_DEPTH};
 use crate::text::Printable;
 
@@ -44,8 +46,8 @@ struct Collection {
     expects: Expects,
     /// Where its keys are in the output, quotes and all.
     keys: Vec<Range<usize>>,
-    /// The values of its `<<` keys.
-    merges: Vec<String>,
+    /// What its `<<` keys bring, as JSON keys and values.
+    merges: Vec<(String, String)>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -70,7 +72,7 @@ impl Writer<'_> {
                 let is_string = is_key || style != ScalarStyle::Plain || tag.is_some_and(|tag| tag.suffix == "str");
                 match if is_string { None } else { scalar::literal(&text) } {
                     Some(literal) => self.out.push_str(&literal),
-                    None => push_string(&mut self.out, &text),
+                    None => self.out.push_str(&quoted(&text)),
                 }
                 self.finish(start, anchor)
             }
@@ -78,9 +80,9 @@ impl Writer<'_> {
                 let start = self.begin(line);
                 let json = self.anchors.get(&anchor).ok_or("an alias stands within its own anchor")?;
                 spend(self.budget, json.len())?;
-                match Node::new(json).text() {
-                    Some(text) if is_key => push_string(&mut self.out, &text),
-                    None if is_key => return Err(NOT_A_KEY.to_owned()),
+                match json.as_bytes().first() {
+                    Some(b'{' | b'[') if is_key => return Err(NOT_A_KEY.to_owned()),
+                    Some(first) if is_key && *first != b'"' => self.out.push_str(&quoted(json)),
                     _ => self.out.push_str(json),
                 }
                 self.finish(start, 0)
@@ -126,32 +128,21 @@ impl Writer<'_> {
     fn close(&mut self, bracket: char) -> Result<(), String> {
         let collection = self.open.pop().unwrap_or_default();
         if !collection.merges.is_empty() {
-            self.merge(&collection)?;
+            self.merge(&collection);
         }
         self.out.push(bracket);
         self.finish(collection.start, collection.anchor)
     }
 
     /// Appends the merged entries that the mapping lacks. Of two merges, the earlier wins.
-    fn merge(&mut self, mapping: &Collection) -> Result<(), String> {
+    fn merge(&mut self, mapping: &Collection) {
         let mut keys: BTreeSet<String> =
             mapping.keys.iter().filter_map(|key| self.out.get(key.clone())).map(str::to_owned).collect();
-        for value in mapping.merges.iter().map(|json| Node::new(json)) {
-            for source in value.items().chain((!value.is_list()).then_some(value)) {
-                if !source.is_mapping() {
-                    return Err("<< merges only a mapping, or a list of mappings".to_owned());
-                }
-                source.each_entry(&mut |key, value| {
-                    let mut quoted = String::new();
-                    push_string(&mut quoted, key);
-                    if !keys.contains(&quoted) {
-                        self.out.extend([if keys.is_empty() { "" } else { "," }, &quoted, ":", value.json]);
-                        keys.insert(quoted);
-                    }
-                });
+        for (key, value) in &mapping.merges {
+            if keys.insert(key.clone()) {
+                self.out.extend([if keys.len() > 1 { "," } else { "" }, key, ":", value]);
             }
         }
-        Ok(())
     }
 
     /// Ends the key or value that was written from `start`.
@@ -166,7 +157,7 @@ impl Writer<'_> {
         if let Some(merge) = merge {
             self.line -= self.out.len() - start - merge.len();
             self.out.truncate(start);
-            parent.merges.push(merge);
+            parent.merges.extend(merged_entries(&merge)?);
         }
         parent.expects = match parent.expects {
             Expects::Item => Expects::Item,
@@ -188,14 +179,19 @@ impl Writer<'_> {
     }
 }
 
+fn merged_entries(json: &str) -> Result<Vec<(String, String)>, String> {
+    let document = Document::stream(json.into()).map_err(|error| error.message())?;
+    let sources: Vec<_> = document.root().items_or_self().collect();
+    if !sources.iter().all(|source| source.is_mapping()) {
+        return Err("<< merges only a mapping, or a list of mappings".to_owned());
+    }
+    Ok(sources.into_iter().flat_map(Json::entries).map(|(key, value)| (quoted(key), value.raw().to_owned())).collect())
+}
+
 const NOT_A_KEY: &str = "a mapping or a list stands where a key should; if this is a template, render it first";
 
 fn spend(budget: &mut usize, bytes: usize) -> Result<(), String> {
     let spent = || format!("anchors and aliases expand to more than {} MiB", MAX_ALIAS_BYTES >> 20);
     *budget = budget.checked_sub(bytes).ok_or_else(spent)?;
     Ok(())
-}
-
-fn push_string(out: &mut String, text: &str) {
-    out.push_str(&serde_json::to_string(text).unwrap_or_default());
 }

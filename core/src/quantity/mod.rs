@@ -12,7 +12,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub use parse::QuantityError;
 
-use crate::json;
+use crate::json::Json;
 use crate::text::Quoted;
 
 const NANOS_PER_UNIT: u32 = 1_000_000_000;
@@ -137,19 +137,29 @@ impl Serialize for Quantity {
     }
 }
 
+/// Takes a string or a whole number, as a custom resource holds them.
 impl<'de> Deserialize<'de> for Quantity {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
+        #[derive(Deserialize)]
+        #[serde(untagged, expecting = "expected a quantity")]
+        enum Written {
+            Text(String),
+            Whole(i64),
+        }
+        match Written::deserialize(deserializer)? {
+            Written::Text(text) => text.parse().map_err(D::Error::custom),
+            Written::Whole(units) => Ok(Self::new(units, 0, Format::Decimal)),
+        }
     }
 }
 
 impl Quantity {
     /// Takes a string or an unquoted number, which is read from its digits and never through a float.
-    pub(crate) fn in_manifest(value: &str) -> Result<Self, String> {
-        let text = json::scalar(value).ok_or_else(|| format!("{} is not a quantity", json::describe(value)))?;
-        let quantity = text.parse().map_err(|error| match spelling::of_bytes(&text) {
-            Some(meant) => format!("{} is not a quantity; write {meant}", Quoted(&text)),
-            None => format!("{} is not a quantity: {error}", Quoted(&text)),
+    pub(crate) fn in_manifest(value: Json<'_>) -> Result<Self, String> {
+        let text = value.text().ok_or_else(|| format!("{value} is not a quantity"))?;
+        let quantity = text.parse().map_err(|error| match spelling::of_bytes(text) {
+            Some(meant) => format!("{} is not a quantity; write {meant}", Quoted(text)),
+            None => format!("{} is not a quantity: {error}", Quoted(text)),
         })?;
         if quantity < Self::ZERO { Err(format!("{quantity} is negative")) } else { Ok(quantity) }
     }

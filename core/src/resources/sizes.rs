@@ -1,6 +1,5 @@
 //! The five values that a start may choose.
 
-use std::borrow::Cow;
 use std::ops::{Index, IndexMut};
 
 use serde::{Deserialize, Serialize};
@@ -10,6 +9,7 @@ use crate::spec::{ResourceList, Resources};
 
 /// One of the five values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub enum Field {
     /// The memory that the scheduler reserves.
@@ -79,6 +79,7 @@ impl Resource {
 
 /// Something for each of the five values, any of which may be absent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "Sizes_of_{T}"))]
 #[serde(rename_all = "camelCase")]
 pub struct Sizes<T> {
     /// The memory that the scheduler reserves.
@@ -99,7 +100,7 @@ pub struct Sizes<T> {
 }
 
 /// What a start asks for, as the caller wrote it. An empty text is the same as none.
-pub type Options<'a> = Sizes<Cow<'a, str>>;
+pub type Options<'a> = Sizes<&'a str>;
 
 impl<T> Sizes<T> {
     /// Asks `value` for each of the five.
@@ -113,7 +114,8 @@ impl<T> Sizes<T> {
 }
 
 impl Sizes<Quantity> {
-    pub(crate) fn of(resources: &Resources, heap: Option<Quantity>) -> Self {
+    /// The five values among a container's resources.
+    pub fn of(resources: &Resources, heap: Option<Quantity>) -> Self {
         let Resources { requests, limits } = resources;
         Self {
             memory_request: requests.memory,
@@ -128,7 +130,7 @@ impl Sizes<Quantity> {
 impl Options<'_> {
     #[inline]
     pub(crate) fn text(&self, field: Field) -> Option<&str> {
-        self[field].as_deref().filter(|text| !text.is_empty())
+        self[field].filter(|text| !text.is_empty())
     }
 
     pub(crate) fn first_set(&self) -> Option<Field> {

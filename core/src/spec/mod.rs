@@ -59,13 +59,16 @@ pub struct ServerSpec {
 
 /// Another object in the same namespace.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Reference {
     /// Its name.
+    #[cfg_attr(feature = "schemars", schemars(length(min = 1, max = 253)))]
     pub name: String,
 }
 
 /// How a group's servers come to exist.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub enum GroupType {
     /// One for each key that is started, with a world of its own.
     OnDemand,
@@ -88,6 +91,7 @@ impl GroupType {
 
 /// How an image is told its heap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub enum ImageKind {
     /// One of Spawnery's, which read `SPAWNERY_HEAP`.
     Spawnery,
@@ -98,10 +102,25 @@ pub enum ImageKind {
 }
 
 impl GroupSpec {
-    /// `imageKind`, or what the image's name tells, under any registry.
-    pub fn effective_image_kind(&self) -> ImageKind {
-        self.image_kind.unwrap_or_else(|| {
-            let mut path = self.image.as_deref().unwrap_or_default().rsplit('/');
+    pub(crate) fn effective_image_kind(&self) -> ImageKind {
+        ImageKind::of(self.image.as_deref().unwrap_or_default(), self.image_kind)
+    }
+}
+
+impl ImageKind {
+    /// The kind as a manifest spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Spawnery => "Spawnery",
+            Self::Itzg => "Itzg",
+            Self::Plain => "Plain",
+        }
+    }
+
+    /// A group's `imageKind`, or what its image's name tells, under any registry.
+    pub fn of(image: &str, stated: Option<Self>) -> Self {
+        stated.unwrap_or_else(|| {
+            let mut path = image.rsplit('/');
             let repository = path.next().and_then(|last| last.split([':', '@']).next());
             match (path.next(), repository) {
                 (Some("itzg"), Some("minecraft-server")) => ImageKind::Itzg,
@@ -114,12 +133,14 @@ impl GroupSpec {
 
 /// The bounds within which a start may choose its size.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct MemberResources {
     /// The most that any request or limit may be. It must name `memory`, and a start may set only what it names.
     pub max: ResourceList,
     /// What a start's memory limit leaves outside the heap. The default is 2Gi.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(default, schema_with = "crate::schema::manifest_quantity", extend("default" = "2Gi")))]
     pub non_heap: Option<Quantity>,
 }
 
@@ -132,12 +153,13 @@ impl MemberResources {
 
 /// A container's requests and limits.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Resources {
     /// What the scheduler reserves.
-    #[serde(skip_serializing_if = "ResourceList::is_empty")]
+    #[serde(default, skip_serializing_if = "ResourceList::is_empty")]
     pub requests: ResourceList,
     /// What the container may not pass.
-    #[serde(skip_serializing_if = "ResourceList::is_empty")]
+    #[serde(default, skip_serializing_if = "ResourceList::is_empty")]
     pub limits: ResourceList,
 }
 

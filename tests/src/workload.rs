@@ -1,8 +1,8 @@
 //! The inputs that both sides of a comparison get.
 
+use crate::generate::Generator;
+use crate::objects::{claim, group, merged, network, server, sized};
 use serde_json::{Value, json};
-use spawngate_tests::generate::Generator;
-use spawngate_tests::objects::{claim, group, merged, network, server, sized};
 
 const GROUPS: [&str; 4] = ["private-servers", "creative", "skyblock-islands", "modded"];
 /// Too many for a branch predictor to learn.
@@ -55,7 +55,14 @@ pub fn starts() -> Vec<Value> {
     (0..REQUESTS).map(|_| start()).collect()
 }
 
+/// Amounts of memory and CPU, in every notation.
 pub fn quantities() -> Vec<String> {
     let mut generator = Generator::new(3);
     (0..REQUESTS).map(|_| if generator.percent(70) { generator.memory() } else { generator.cpu() }).collect()
+}
+
+/// The file that the Go baseline's `bench` takes.
+pub fn for_baseline() -> Value {
+    let requests: Vec<String> = starts().iter().map(Value::to_string).collect();
+    json!({"objects": objects(0, 0), "requests": requests, "quantities": quantities()})
 }
