@@ -4,6 +4,13 @@ channels:
 dependencies:
   - binaryen
   - cargo-deny
+  - etcd
   - go-nocgo=1.26
+  - kubernetes-client=1.34
+  - kubernetes-helm
+  - kubernetes-server=1.34
+  - maven
+  - nodejs=22
   - openjdk=17
+  - redis-server
   - shellcheck
