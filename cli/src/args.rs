@@ -51,6 +51,9 @@ Examples:
 
 It exits with 0 once every line has its answer, whatever the answers are, and with 2 if a line was past 64 MiB.")]
     Eval(Engine),
+    #[cfg(feature = "remote")]
+    #[command(flatten)]
+    Remote(crate::remote::Remote),
     /// Print a script that completes this command in a shell
     #[command(after_help = "\
 Examples:

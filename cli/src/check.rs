@@ -1,13 +1,11 @@
 //! `spawngate check`
 
-use std::io::{self, Write as _};
-
 use anyhow::Context as _;
 use serde_json::json;
+use spawngate_core::Code;
 use spawngate_core::answer::{self, Accepted, Refusal};
 use spawngate_core::lint::{Severity, lint};
 use spawngate_core::text::Printable;
-use spawngate_core::{Code, Reason};
 
 use crate::args::Check;
 use crate::rules::Rules;
@@ -24,7 +22,7 @@ pub fn run(args: &Check) -> anyhow::Result<Outcome> {
             let code = if manifests.is_past_limit() { Code::PastLimit } else { Code::BadRequest };
             let mut json = Vec::new();
             answer::write_refusal(&Refusal::new(code, Printable::new(&format!("{error:#}")).to_string()), &mut json);
-            print_line(json)?;
+            render::json(json)?;
         }
         return Err(error);
     }
@@ -39,26 +37,12 @@ pub fn run(args: &Check) -> anyhow::Result<Outcome> {
     let json =
         Rules::new(&args.engine)?.eval_against(manifests.to_json().into_bytes(), &serde_json::to_vec(&request)?)?;
     let answer = answer::read::<Accepted>(&json).context("the module's answer cannot be read")?;
-    match &answer {
-        _ if args.output.is_json() => print_line(json)?,
-        Ok(accepted) => render::accepted(accepted, "would start")?,
-        Err(refusal) if refusal.reason == Reason::Invalid => render::error(refusal),
-        Err(refusal) => render::refusal(refusal)?,
-    }
+    let outcome = render::answer(&args.output, json, &answer, |accepted| render::accepted(accepted, "would start"))?;
     if answer.as_ref().is_err_and(|refusal| {
         matches!(refusal.code, Code::UnreadableObject | Code::GroupNotFound | Code::NetworkMissing)
     }) {
         let errors = lint(&manifests, &[]).into_iter().filter(|finding| finding.severity == Severity::Error);
         render::findings(&mut anstream::stderr(), errors.take(SHOWN_FINDINGS))?;
     }
-    Ok(match answer {
-        Ok(_) => Outcome::Accepted,
-        Err(refusal) if refusal.reason == Reason::Invalid => Outcome::Unreadable,
-        Err(_) => Outcome::NotAccepted,
-    })
-}
-
-fn print_line(mut json: Vec<u8>) -> io::Result<()> {
-    json.push(b'\n');
-    io::stdout().write_all(&json)
+    Ok(outcome)
 }

@@ -5,6 +5,8 @@ mod check;
 mod eval;
 mod input;
 mod lint;
+#[cfg(feature = "remote")]
+mod remote;
 mod render;
 mod rules;
 
@@ -42,6 +44,8 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
         Command::Check(args) => check::run(&args),
         Command::Lint(args) => lint::run(&args),
         Command::Eval(engine) => eval::run(&engine),
+        #[cfg(feature = "remote")]
+        Command::Remote(command) => remote::run(command),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "spawngate", &mut script);

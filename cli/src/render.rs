@@ -5,16 +5,55 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
-use spawngate_core::Field;
 use spawngate_core::answer::{Accepted, Refusal};
 use spawngate_core::lint::{Finding, Severity};
 use spawngate_core::text::Printable;
+use spawngate_core::{Field, Reason};
+
+use crate::Outcome;
+use crate::args::Output;
 
 const GOOD: Style = AnsiColor::Green.on_default().bold();
 const BAD: Style = AnsiColor::Red.on_default().bold();
 const UNWISE: Style = AnsiColor::Yellow.on_default().bold();
 const STRONG: Style = Style::new().bold();
 const FAINT: Style = Style::new().dimmed();
+
+/// Prints an answer in the format that was asked for.
+pub fn answer<T>(
+    output: &Output,
+    bytes: Vec<u8>,
+    verdict: &Result<T, Refusal>,
+    accepted: impl FnOnce(&T) -> io::Result<()>,
+) -> io::Result<Outcome> {
+    let outcome = match verdict {
+        Ok(_) => Outcome::Accepted,
+        Err(refusal) if refusal.reason == Reason::Invalid => Outcome::Unreadable,
+        Err(_) => Outcome::NotAccepted,
+    };
+    match verdict {
+        _ if output.is_json() => json(bytes)?,
+        Ok(answer) => accepted(answer)?,
+        Err(invalid) if outcome == Outcome::Unreadable => error(invalid),
+        Err(refused) => refusal(refused)?,
+    }
+    Ok(outcome)
+}
+
+pub fn json(mut bytes: Vec<u8>) -> io::Result<()> {
+    bytes.push(b'\n');
+    io::stdout().write_all(&bytes)
+}
+
+#[cfg(feature = "remote")]
+pub fn done(name: &str, what: &str) -> io::Result<()> {
+    writeln!(anstream::stdout(), "{GOOD}accepted:{GOOD:#} {} {what}", Printable::new(name))
+}
+
+#[cfg(feature = "remote")]
+pub fn ready(name: &str, address: &str) -> io::Result<()> {
+    writeln!(anstream::stdout(), "{GOOD}Ready:{GOOD:#} {name} at {}", Printable::new(address))
+}
 
 /// `verb` says what happens to a server that is not running yet.
 pub fn accepted(answer: &Accepted, verb: &str) -> io::Result<()> {
@@ -40,7 +79,7 @@ pub fn accepted(answer: &Accepted, verb: &str) -> io::Result<()> {
     anstream::stdout().write_all(text.as_bytes())
 }
 
-pub fn refusal(refusal: &Refusal) -> io::Result<()> {
+fn refusal(refusal: &Refusal) -> io::Result<()> {
     writeln!(anstream::stdout(), "{BAD}{}:{BAD:#} {refusal} {}", word(refusal.reason), code(refusal.code))
 }
 

@@ -6,18 +6,14 @@ pub mod generate;
 pub mod objects;
 pub mod workload;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs};
 
 use serde_json::Value;
 use spawngate_host::{Limits, Module};
-
-/// A path within the checkout.
-pub fn checkout(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(path)
-}
+pub use spawngate_testbed::{binary, checkout};
 
 /// A file that `cargo xtask` builds.
 pub fn built(path: PathBuf) -> PathBuf {
@@ -33,11 +29,6 @@ pub fn module_path() -> PathBuf {
 /// The module, compiled once.
 pub static MODULE: LazyLock<Module> =
     LazyLock::new(|| Module::compile(&fs::read(module_path()).unwrap(), Limits::default()).unwrap());
-
-/// One of the workspace's binaries, from the profile that this one was built in.
-pub fn binary(name: &str) -> PathBuf {
-    built(env::current_exe().unwrap().parent().unwrap().with_file_name(name))
-}
 
 /// The `spawngate` command, in the checkout's root.
 pub fn spawngate() -> Command {

@@ -5,7 +5,9 @@ mod fuzz;
 mod test;
 mod tools;
 
+use std::os::unix::process::CommandExt as _;
 use std::path::Path;
+use std::process::Command;
 
 use anyhow::{Context as _, Result};
 use clap::Parser;
@@ -30,6 +32,8 @@ enum Task {
     },
     /// Build what is shipped into dist/
     Dist,
+    /// Run a local cluster with the operator and examples/, until Ctrl-C
+    Dev,
     /// Measure every target beside its peer
     Bench {
         /// Only the groups of rows whose name contains this
@@ -47,6 +51,7 @@ fn main() -> Result<()> {
         Task::Lint => test::lint(&sh),
         Task::Fuzz { runs } => dist::module(&sh).and_then(|()| fuzz::run(&sh, runs)),
         Task::Dist => dist::module(&sh),
+        Task::Dev => dev(&sh),
         Task::Bench { filter } => bench(&sh, filter),
     }
 }
@@ -58,4 +63,16 @@ fn bench(sh: &Shell, filter: Option<String>) -> Result<()> {
     cmd!(sh, "cargo build --locked --release --workspace --bins --bench targets").run()?;
     cmd!(sh, "cargo bench --locked --workspace --bench targets -- {filter...}").run()?;
     Ok(())
+}
+
+fn dev(sh: &Shell) -> Result<()> {
+    // An old file must not pass for this run's while it builds.
+    if sh.read_file("target/dev/env").is_ok()
+        && std::fs::File::open(sh.current_dir().join("target/dev.lock"))?.try_lock().is_ok()
+    {
+        sh.remove_path("target/dev/env")?;
+    }
+    cmd!(sh, "cargo build --locked --workspace --bins").run()?;
+    // It takes our place, so that it gets the signal that ends it.
+    Err(Command::from(cmd!(sh, "target/debug/dev")).exec().into())
 }

@@ -17,8 +17,11 @@ pub(super) fn check(report: &mut Report<'_>, node: Json<'_>, spec: &GroupSpec) {
     let mut variables = Variables::new();
     for (item, variable) in node.get("env").into_iter().flat_map(Json::items).zip(env) {
         let name = &*variable.name;
-        if name.starts_with("SPAWNERY_") {
-            let message = format_args!("env {} is not allowed: names with SPAWNERY_ are the operator's", Quoted(name));
+        if name.starts_with("SPAWNERY_") || name.starts_with("SPAWNGATE_") {
+            let message = format_args!(
+                "env {} is not allowed: names with SPAWNERY_ and SPAWNGATE_ are the operator's",
+                Quoted(name)
+            );
             report.add(item, LintCode::FieldNotAllowed, message);
         }
         let value = item.get("valueFrom").is_none().then(|| variable.value.as_deref().unwrap_or_default());

@@ -1,6 +1,6 @@
 //! Every field of a Network and of a ServerGroup.
 
-use super::shape::Shape::{self, Any, Bool, Fields, List, Map, Name, OneOf, Quantity, Text, Whole};
+use super::shape::Shape::{self, Any, Bool, Fields, List, Map, Name, NotRun, OneOf, Quantity, Text, Whole};
 use super::shape::{optional, required};
 
 const TEXT: Shape = Text(usize::MAX);
@@ -46,7 +46,7 @@ const NETWORK_SPEC: Shape = Fields(&[
             optional("imagePullSecrets", List(&REFERENCE)),
             optional("scheduling", SCHEDULING),
             optional("minecraftVersion", TEXT),
-            optional("feedFormat", TEXT),
+            optional("feedFormat", NotRun),
         ]),
     ),
     optional(
@@ -55,12 +55,12 @@ const NETWORK_SPEC: Shape = Fields(&[
             optional("allowedTolerationKeys", List(&TEXT)),
             optional("allowedNodeSelectorKeys", List(&TEXT)),
             optional("allowedAffinityNamespaces", List(&TEXT)),
-            optional("hostPortRange", Fields(&[required("min", Whole(1)), required("max", Whole(1))])),
+            optional("hostPortRange", NotRun),
         ]),
     ),
-    optional("update", Any),
-    optional("commands", Any),
-    optional("voice", Any),
+    optional("update", NotRun),
+    optional("commands", NotRun),
+    optional("voice", NotRun),
 ]);
 
 pub(super) static SERVER_GROUP: Shape = Fields(&[
@@ -84,22 +84,24 @@ const GROUP_SPEC: Shape = Fields(&[
     optional("drain", Fields(&[optional("timeoutSeconds", Whole(1))])),
     optional("terminationGracePeriodSeconds", Whole(1)),
     optional("failedRetentionSeconds", Whole(0)),
-    optional("finishedRetentionSeconds", Whole(0)),
+    optional("idleTimeoutSeconds", Whole(1)),
+    optional("runAsUser", Whole(1)),
     optional("env", List(&Fields(&[required("name", Name), optional("value", TEXT), optional("valueFrom", Any)]))),
-    optional(
-        "joinPermission",
-        Fields(&[optional("node", Text(128)), optional("mode", OneOf(&["Required", "DenyOnly"]))]),
-    ),
     optional("mounts", List(&MOUNT)),
-    optional("configOverlay", REFERENCE),
-    optional("extraPlugins", EXTRA),
-    optional("extraFiles", EXTRA),
     optional("scheduling", SCHEDULING),
-    optional("substitution", Fields(&[required("prefix", Name)])),
-    optional("displayName", Text(64)),
-    optional("attributes", Map(&Text(256))),
-    optional("playableSlots", Whole(1)),
-    optional("enforcePlayableSlots", Bool),
+    optional("podLabels", Map(&TEXT)),
+    optional("serverNameLabels", List(&Text(317))),
+    optional("apiAccess", OneOf(&["OwnKey", "AllKeys"])),
+    optional("finishedRetentionSeconds", NotRun),
+    optional("joinPermission", NotRun),
+    optional("configOverlay", NotRun),
+    optional("extraPlugins", NotRun),
+    optional("extraFiles", NotRun),
+    optional("substitution", NotRun),
+    optional("displayName", NotRun),
+    optional("attributes", NotRun),
+    optional("playableSlots", NotRun),
+    optional("enforcePlayableSlots", NotRun),
     optional("scaling", SCALING),
     optional("replicas", Whole(0)),
     optional("update", Any),
@@ -109,24 +111,13 @@ const GROUP_SPEC: Shape = Fields(&[
 
 const STORAGE: Shape = Fields(&[
     required("size", Quantity),
-    optional("backend", OneOf(&["Claim", "ObjectStore"])),
+    optional("backend", OneOf(&["Claim"])),
     optional("storageClassName", TEXT),
     optional("accessModes", List(&OneOf(&["ReadWriteOnce", "ReadWriteOncePod", "ReadWriteMany"]))),
     optional("annotations", Map(&TEXT)),
-    optional("keep", List(&Text(256))),
-    optional("replace", List(&Text(256))),
-    optional(
-        "retention",
-        Fields(&[
-            optional("last", Whole(0)),
-            optional("hourly", Whole(0)),
-            optional("daily", Whole(0)),
-            optional("weekly", Whole(0)),
-            optional("monthly", Whole(0)),
-            optional("yearly", Whole(0)),
-            optional("maxAgeDays", Whole(1)),
-        ]),
-    ),
+    optional("keep", NotRun),
+    optional("replace", NotRun),
+    optional("retention", NotRun),
 ]);
 
 const MOUNT: Shape = Fields(&[
@@ -136,12 +127,6 @@ const MOUNT: Shape = Fields(&[
     optional("configMap", Any),
     optional("secret", Any),
     optional("persistentVolumeClaim", Fields(&[required("claimName", Name), optional("writable", Bool)])),
-]);
-
-const EXTRA: Shape = Fields(&[
-    optional("claimName", Name),
-    optional("image", Name),
-    optional("pullPolicy", OneOf(&["Always", "IfNotPresent", "Never"])),
 ]);
 
 const SCALING: Shape = Fields(&[

@@ -1,13 +1,13 @@
 //! What one group or one Network says that cannot work.
 
-use super::{LintCode, Report, Subject, env};
+use super::{LintCode, Report, Subject, env, pod};
 use crate::Snapshot;
 use crate::group::{Group, Network};
 use crate::json::Json;
 use crate::names::{UUID_LENGTH, longest_key};
 use crate::objects::Kind;
 use crate::resources::Excess;
-use crate::spec::{GroupSpec, GroupType, MemberResources, Resources, read_spec};
+use crate::spec::{GroupSpec, GroupType, MemberResources, Resources, fields_of, read_spec};
 use crate::text::Quoted;
 
 pub(super) fn check(report: &mut Report<'_>, subject: &Subject<'_>, snapshot: &Snapshot) {
@@ -19,6 +19,7 @@ pub(super) fn check(report: &mut Report<'_>, subject: &Subject<'_>, snapshot: &S
         return;
     }
     check_type(report, node);
+    pod::check(report, node);
     let spec = match read_spec::<GroupSpec>(subject.object.spec) {
         Ok(spec) => spec,
         // The check of its shape has said why, at the very line.
@@ -51,20 +52,14 @@ pub(super) fn check(report: &mut Report<'_>, subject: &Subject<'_>, snapshot: &S
 
 fn check_type(report: &mut Report<'_>, spec: Json<'_>) {
     let Some((at, group_type)) = spec.get("type").and_then(|node| Some((node, node.text()?))) else { return };
-    let (required, refused): (&[&str], &[&str]) = match group_type {
-        "OnDemand" => (&["maxInstances", "storage"], &["scaling", "replicas", "update", "changeoverStage", "routing"]),
-        "Ephemeral" if spec.get("storage").is_some() => (&["scaling"], &["replicas", "memberResources"]),
-        "Ephemeral" => (&["scaling"], &["replicas", "memberResources", "maxInstances"]),
-        "Persistent" => {
-            report.add(
-                at,
-                LintCode::BadValue,
-                "Spawngate does not run Persistent groups; use OnDemand, with a key for each world",
-            );
-            (&[], &["scaling", "memberResources", "maxInstances"])
-        }
-        _ => return,
-    };
+    if group_type == "Persistent" {
+        report.add(
+            at,
+            LintCode::BadValue,
+            "Spawngate does not run Persistent groups; use OnDemand, with a key for each world",
+        );
+    }
+    let (required, refused) = fields_of(group_type);
     for field in required.iter().filter(|field| spec.get(field).is_none()) {
         report.add(spec, LintCode::FieldRequired, format_args!("spec.{field} is required for type {group_type}"));
     }

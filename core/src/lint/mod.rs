@@ -4,6 +4,7 @@ mod between;
 mod env;
 mod fields;
 mod group;
+mod pod;
 mod shape;
 
 use std::fmt;

@@ -12,6 +12,8 @@ use crate::text::{Printable, closest};
 pub(super) enum Shape {
     /// Kubernetes' own structure, which is not looked into.
     Any,
+    /// A field of Spawnery's that nothing here would carry out.
+    NotRun,
     Bool,
     /// A string of at most so many characters.
     Text(usize),
@@ -47,6 +49,13 @@ impl Shape {
         let expected = match self {
             _ if node.is_null() => return,
             Self::Any => return,
+            Self::NotRun => {
+                return report.add(
+                    node,
+                    LintCode::FieldNotAllowed,
+                    format_args!("{path} is not allowed: Spawngate does not carry it out"),
+                );
+            }
             Self::Quantity => return check_quantity(report, node, path),
             Self::List(item) if node.is_list() => {
                 for (index, child) in node.items().enumerate() {

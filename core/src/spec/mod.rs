@@ -89,6 +89,27 @@ impl GroupType {
     }
 }
 
+/// The fields of its spec that a type of group needs, and those that it may not have.
+pub fn fields_of(group_type: &str) -> (&'static [&'static str], &'static [&'static str]) {
+    match group_type {
+        "OnDemand" => (&["maxInstances", "storage"], &["scaling", "replicas", "update", "changeoverStage", "routing"]),
+        "Ephemeral" => (
+            &["scaling"],
+            &[
+                "maxInstances",
+                "memberResources",
+                "storage",
+                "idleTimeoutSeconds",
+                "replicas",
+                "update",
+                "changeoverStage",
+                "routing",
+            ],
+        ),
+        _ => (&[], &[]),
+    }
+}
+
 /// How an image is told its heap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]

@@ -1,0 +1,191 @@
+//! Calls to the API server. A term's writes stop at its fence, and each one is bounded in time on the server too.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::http::{Method, Request, header};
+use kube::api::DynamicObject;
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::core::Status;
+use kube::{Client, Config};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use spawngate_core::Code;
+use spawngate_core::answer::Refusal;
+use spawngate_core::text::Printable;
+
+use crate::Settings;
+use crate::lease::Fence;
+use crate::metrics::Metrics;
+
+/// A namespaced object's identity. A cluster-scoped one has an empty namespace.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key {
+    pub namespace: String,
+    pub name: String,
+}
+
+impl Key {
+    pub fn new(namespace: &str, name: &str) -> Self {
+        Self { namespace: namespace.to_owned(), name: name.to_owned() }
+    }
+
+    pub fn of(object: &DynamicObject) -> Self {
+        Self::new(
+            object.metadata.namespace.as_deref().unwrap_or_default(),
+            object.metadata.name.as_deref().unwrap_or_default(),
+        )
+    }
+
+    /// The claim that holds the world of the server of this name.
+    pub fn claim(&self) -> Self {
+        self.sibling(&[&self.name, spawngate_core::names::CLAIM_SUFFIX].concat())
+    }
+
+    /// Another name in the same namespace.
+    pub fn sibling(&self, name: &str) -> Self {
+        Self::new(&self.namespace, name)
+    }
+}
+
+/// A kind of object, as its URL has it.
+#[derive(Clone, Copy, Debug)]
+pub struct Resource {
+    pub api_version: &'static str,
+    pub kind: &'static str,
+    pub plural: &'static str,
+}
+
+impl Resource {
+    fn url(self, key: &Key) -> String {
+        let root = if self.api_version == "v1" { "api" } else { "apis" };
+        let namespace = if key.namespace.is_empty() { String::new() } else { format!("/namespaces/{}", key.namespace) };
+        let slash = if key.name.is_empty() { "" } else { "/" };
+        format!("/{root}/{}{namespace}/{}{slash}{}", self.api_version, self.plural, key.name)
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The API server answered no, and changed nothing.
+    #[error("{}", Printable::cut(&.0.message, 500))]
+    Rejected(Box<Status>),
+    /// There was no answer, or one that says the server failed. A write may yet take effect.
+    #[error("the API server did not answer: {0}")]
+    Uncertain(String),
+    /// Nothing was sent.
+    #[error("this replica no longer leads")]
+    Fenced,
+}
+
+impl Error {
+    pub fn is_status(&self, code: u16) -> bool {
+        matches!(self, Self::Rejected(status) if status.code == code)
+    }
+
+    pub fn refusal(&self) -> Refusal {
+        match self {
+            Self::Fenced => Refusal::new(Code::NoLeader, "the operator is changing its leader; ask again".to_owned()),
+            Self::Rejected(status) if matches!(status.code, 400 | 403 | 422) => {
+                Refusal::new(Code::ClusterRefused, format!("the API server refused: {self}"))
+            }
+            _ => Refusal::new(Code::ClusterUnavailable, format!("{self}; ask again")),
+        }
+    }
+}
+
+pub enum Write {
+    /// The object, less its `apiVersion` and `kind`.
+    Create(Value),
+    Replace(Value),
+    Merge(Value),
+    /// The whole status of the object with this uid.
+    Status(String, Value),
+    /// The object with this uid.
+    Delete(String),
+}
+
+#[derive(Clone)]
+pub struct Cluster {
+    pub client: Client,
+    timeout: Duration,
+    fence: Option<Arc<Fence>>,
+    metrics: Arc<Metrics>,
+}
+
+impl Cluster {
+    pub async fn connect(settings: &Settings, metrics: Arc<Metrics>) -> anyhow::Result<Self> {
+        use anyhow::Context as _;
+        let mut config = match &settings.kubeconfig {
+            Some(path) => {
+                Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &KubeConfigOptions::default()).await?
+            }
+            None => Config::incluster().context("this is not a pod in a cluster, and --kubeconfig is not given")?,
+        };
+        // A write that is sent again behind our back could land after we have given up on it.
+        config.default_retry = false;
+        Ok(Self { client: config.try_into()?, timeout: settings.write_timeout, fence: None, metrics })
+    }
+
+    pub fn fenced(&self, fence: Arc<Fence>) -> Self {
+        Self { fence: Some(fence), ..self.clone() }
+    }
+
+    pub async fn get(&self, resource: Resource, key: &Key) -> Result<Option<DynamicObject>, Error> {
+        match self.send(Method::GET, resource.url(key), "", Vec::new()).await {
+            Err(error) if error.is_status(404) => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
+    /// The object as it is afterwards. A delete that is done at once answers with a `Status` instead.
+    pub async fn write(&self, resource: Resource, key: &Key, write: Write) -> Result<DynamicObject, Error> {
+        let typed = |mut object: Value| {
+            (object["apiVersion"], object["kind"]) = (resource.api_version.into(), resource.kind.into());
+            object
+        };
+        let plain = "application/json";
+        let (method, url, content_type, body) = match write {
+            Write::Create(object) => (Method::POST, resource.url(&key.sibling("")), plain, typed(object)),
+            Write::Replace(object) => (Method::PUT, resource.url(key), plain, typed(object)),
+            Write::Merge(patch) => (Method::PATCH, resource.url(key), "application/merge-patch+json", patch),
+            Write::Status(uid, status) => {
+                let patch = json!([{"op": "test", "path": "/metadata/uid", "value": uid}, {"op": "add", "path": "/status", "value": status}]);
+                (Method::PATCH, resource.url(key) + "/status", "application/json-patch+json", patch)
+            }
+            Write::Delete(uid) => (Method::DELETE, resource.url(key), plain, json!({"preconditions": {"uid": uid}})),
+        };
+        let ticket = self.fence.as_ref().map(|fence| fence.ticket().ok_or(Error::Fenced)).transpose()?;
+        let outcome = self.send(method, url, content_type, body.to_string().into_bytes()).await;
+        if let Some(ticket) = ticket.filter(|_| !matches!(outcome, Err(Error::Uncertain(_)))) {
+            ticket.settle();
+        }
+        self.metrics.count_write(resource.plural, &outcome);
+        outcome
+    }
+
+    async fn send<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        url: String,
+        content_type: &str,
+        body: Vec<u8>,
+    ) -> Result<T, Error> {
+        let url = format!("{url}?timeout={}ms&fieldManager=spawngate", self.timeout.as_millis());
+        let request = Request::builder().method(method).uri(url).header(header::CONTENT_TYPE, content_type).body(body);
+        let request = request.map_err(|error| {
+            Error::Rejected(Status::failure(&error.to_string(), "BadRequest").with_code(400).boxed())
+        })?;
+        match tokio::time::timeout(self.timeout + Duration::from_millis(500), self.client.request(request)).await {
+            Ok(Ok(object)) => Ok(object),
+            Ok(Err(kube::Error::Api(status))) if (400..500).contains(&status.code) && status.code != 408 => {
+                Err(Error::Rejected(status))
+            }
+            Ok(Err(kube::Error::Api(status))) => {
+                Err(Error::Uncertain(Printable::cut(&status.message, 300).to_string()))
+            }
+            Ok(Err(error)) => Err(Error::Uncertain(Printable::cut(&error.to_string(), 300).to_string())),
+            Err(_) => Err(Error::Uncertain("it timed out".to_owned())),
+        }
+    }
+}

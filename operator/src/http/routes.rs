@@ -1,0 +1,168 @@
+//! From a path to the service, and back to JSON.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::{Body, Bytes};
+use axum::extract::{Query, Request};
+use axum::http::{Method, StatusCode};
+use axum::response::Response;
+use serde::{Deserialize, Serialize};
+use spawngate_core::access::Target;
+use spawngate_core::answer::{Refusal, write_ok};
+use spawngate_core::api::{Call, Listing, Op};
+use spawngate_core::text::{Printable, Quoted};
+use spawngate_core::{Code, RULES_VERSION};
+
+use super::auth::Caller;
+use super::{Door, json, openapi, watch};
+use crate::term::Term;
+
+const LONGEST_BODY: usize = 16 << 10;
+const BODY_TIMEOUT: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Route {
+    Decide(Op),
+    Snapshot,
+    Servers,
+    Watch,
+    OpenApi,
+}
+
+impl Route {
+    pub fn all() -> impl Iterator<Item = Self> {
+        Op::ALL.map(Self::Decide).into_iter().chain([Self::Snapshot, Self::Servers, Self::Watch, Self::OpenApi])
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Decide(op) => op.name(),
+            Self::Snapshot => "snapshot",
+            Self::Servers => "servers",
+            Self::Watch => "watch",
+            Self::OpenApi => "openapi.json",
+        }
+    }
+
+    pub fn method(self) -> Method {
+        if matches!(self, Self::Decide(_)) { Method::POST } else { Method::GET }
+    }
+
+    /// The keys that its query may have.
+    pub fn parameters(self) -> &'static [&'static str] {
+        match self {
+            Self::Snapshot => &["namespace", "full"],
+            Self::Servers => &["namespace", "group", "worlds"],
+            Self::Watch => &["namespace", "group", "server"],
+            Self::Decide(_) | Self::OpenApi => &[],
+        }
+    }
+
+    pub fn of(request: &Request) -> Result<Self, Refusal> {
+        let (path, query) = (request.uri().path(), request.uri().query().unwrap_or_default());
+        let bad = |message| Err(Refusal::new(Code::BadRequest, message));
+        let Some(route) = Self::all().find(|route| path.strip_prefix("/v1/") == Some(route.name())) else {
+            return bad(format!("there is no {}; /v1/openapi.json lists the paths", Quoted(path)));
+        };
+        let mut keys = query.split('&').filter_map(|pair| pair.split('=').next()).filter(|key| !key.is_empty());
+        // `?dryRun=true` must not be passed over, and start a server.
+        match keys.find(|key| !route.parameters().contains(key)) {
+            _ if request.method() != route.method() => bad(format!("{path} takes {}", route.method())),
+            Some(key) => bad(format!("{path} takes no {} in its query", Quoted(key))),
+            None => Ok(route),
+        }
+    }
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Filter {
+    pub namespace: Option<String>,
+    pub group: Option<String>,
+    pub server: Option<String>,
+    full: bool,
+    worlds: bool,
+}
+
+impl Filter {
+    pub fn has_group(&self, group: &str) -> bool {
+        self.group.as_deref().is_none_or(|wanted| wanted == group)
+    }
+}
+
+pub async fn answer(
+    door: &Arc<Door>,
+    term: &Arc<Term>,
+    caller: Arc<Caller>,
+    route: Route,
+    request: Request,
+) -> Result<Response, Refusal> {
+    let unreadable = |error: axum::extract::rejection::QueryRejection| {
+        Refusal::new(Code::BadRequest, Printable::cut(&error.body_text(), 200).to_string())
+    };
+    let Query(mut filter) = Query::<Filter>::try_from_uri(request.uri()).map_err(unreadable)?;
+    filter.namespace.take_if(|namespace| namespace.is_empty());
+    let authorize = |verbs, target| door.gate.authorize(term, &caller, filter.namespace.as_deref(), verbs, target);
+    match route {
+        Route::Decide(op) => decide(door, term, &caller, op, Call::read(op, &read(request.into_body()).await?)?).await,
+        Route::Watch => watch::open(door.clone(), term.clone(), caller, filter).await,
+        Route::OpenApi => Ok(json(StatusCode::OK, openapi().to_string())),
+        Route::Snapshot => {
+            let namespace = if filter.full {
+                authorize(&["list"], Target::Fleet).await
+            } else {
+                authorize(&["check"], Target::Templates).await
+            }?;
+            let objects = term.state.lock().snapshot(namespace.as_deref(), filter.full).join(",");
+            Ok(json(StatusCode::OK, format!(r#"{{"ok":true,"rulesVersion":"{RULES_VERSION}","objects":[{objects}]}}"#)))
+        }
+        Route::Servers => {
+            let namespace = authorize(&["list"], Target::Fleet).await?;
+            let (state, namespace) = (term.state.lock(), namespace.as_deref());
+            let servers = state.server_infos(namespace).filter(|server| filter.has_group(&server.group)).collect();
+            let worlds = filter
+                .worlds
+                .then(|| state.world_infos(namespace).filter(|world| filter.has_group(&world.group)).collect());
+            drop(state);
+            Ok(accepted(&Listing { servers, worlds }))
+        }
+    }
+}
+
+async fn decide(door: &Door, term: &Arc<Term>, caller: &Caller, op: Op, mut call: Call) -> Result<Response, Refusal> {
+    let (verb, target) = match op {
+        Op::Start | Op::Delete => (op.name(), Target::Key(&call.group, &call.key)),
+        Op::Stop => (op.name(), Target::Server(&call.server)),
+        Op::Resolve | Op::Bounds => ("check", Target::Templates),
+    };
+    let allowed = door.gate.authorize(term, caller, call.namespace.as_deref(), &[verb], target).await?;
+    call.namespace = if allowed.is_some() { allowed } else { term.home(op, &call)? };
+    let namespace = call.namespace.as_deref();
+    Ok(match op {
+        Op::Start => accepted(&term.start(&call).await?),
+        Op::Stop => accepted(&term.stop(&call).await?),
+        Op::Delete => accepted(&term.delete_world(&call).await?),
+        Op::Resolve => {
+            accepted(&term.state.lock().rules.resolve(namespace, &call.group, &call.options(), call.explain)?)
+        }
+        Op::Bounds => accepted(&term.state.lock().rules.bounds(namespace, &call.group, &call.options())?),
+    })
+}
+
+pub async fn read(body: Body) -> Result<Bytes, Refusal> {
+    match tokio::time::timeout(BODY_TIMEOUT, axum::body::to_bytes(body, LONGEST_BODY)).await {
+        Ok(Ok(bytes)) => Ok(bytes),
+        Ok(Err(_)) => Err(Refusal::new(
+            Code::PastLimit,
+            format!("the body is larger than {} KiB, or was cut off", LONGEST_BODY >> 10),
+        )),
+        Err(_) => Err(Refusal::new(Code::BadRequest, "the body did not arrive in time".to_owned())),
+    }
+}
+
+fn accepted(answer: &impl Serialize) -> Response {
+    let mut body = Vec::new();
+    write_ok(answer, &mut body);
+    json(StatusCode::OK, body)
+}

@@ -1,0 +1,112 @@
+//! The health probes and the Prometheus metrics, served without TLS on a port of their own.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::http::{StatusCode, header};
+use axum::routing::get;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::Registry;
+use tokio::sync::watch;
+
+use crate::cluster::Error;
+use crate::crd::word;
+use crate::replica::Role;
+
+type Labels<const N: usize> = [(&'static str, String); N];
+
+pub struct Metrics {
+    requests: Family<Labels<2>, Counter>,
+    request_seconds: Family<Labels<1>, Histogram, fn() -> Histogram>,
+    writes: Family<Labels<2>, Counter>,
+    events: Family<Labels<1>, Counter>,
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        let (requests, writes, events) = Default::default();
+        Self {
+            requests,
+            writes,
+            events,
+            request_seconds: Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.0001, 3.0, 11))),
+        }
+    }
+}
+
+impl Metrics {
+    /// `code` is that of the refusal, or `OK`.
+    pub fn count_request(&self, op: &str, code: String, took: Duration) {
+        self.requests.get_or_create(&[("op", op.to_owned()), ("code", code)]).inc();
+        self.request_seconds.get_or_create(&[("op", op.to_owned())]).observe(took.as_secs_f64());
+    }
+
+    pub fn count_write<T>(&self, resource: &str, outcome: &Result<T, Error>) {
+        let outcome = match outcome {
+            Ok(_) => "ok",
+            Err(Error::Uncertain(_)) => "uncertain",
+            Err(_) => "rejected",
+        };
+        self.writes.get_or_create(&[("resource", resource.to_owned()), ("outcome", outcome.to_owned())]).inc();
+    }
+
+    pub fn count_event(&self, reason: &str) {
+        self.events.get_or_create(&[("reason", reason.to_owned())]).inc();
+    }
+
+    fn render(&self, role: &Role) -> String {
+        let (leader, servers, players) =
+            (Gauge::<i64>::default(), Family::<Labels<3>, Gauge>::default(), Family::<Labels<2>, Gauge>::default());
+        if let Role::Leader(term) = role {
+            leader.set(term.fence.is_open().into());
+            for (key, server) in term.state.lock().servers.within(None) {
+                let (namespace, group) = (("namespace", key.namespace.clone()), ("group", label_value(&server.parent)));
+                let (phase, count) =
+                    server.status.as_ref().map(|status| (status.phase, status.players)).unwrap_or_default();
+                servers.get_or_create(&[namespace.clone(), group.clone(), ("phase", word(phase))]).inc();
+                players.get_or_create(&[namespace, group]).inc_by(count.unwrap_or(0).into());
+            }
+        }
+        let mut registry = Registry::with_prefix("spawngate");
+        registry.register("leader", "Whether this replica leads", leader);
+        registry.register("servers", "Servers by phase, on the leader", servers);
+        registry.register("players", "Players online, on the leader", players);
+        registry.register("requests", "API calls that this replica answered itself", self.requests.clone());
+        registry.register("request_seconds", "How long they took", self.request_seconds.clone());
+        registry.register("writes", "Writes to the API server", self.writes.clone());
+        registry.register("server_events", "What happened to servers", self.events.clone());
+        let mut text = String::new();
+        _ = prometheus_client::encoding::text::encode(&mut text, &registry);
+        text
+    }
+}
+
+/// A Server written by hand can name anything as its group.
+fn label_value(name: &str) -> String {
+    if spawngate_core::names::is_dns_subdomain(name) { name } else { "invalid" }.to_owned()
+}
+
+/// A follower is ready too: it passes requests on.
+pub async fn serve(
+    listener: std::net::TcpListener,
+    metrics: Arc<Metrics>,
+    ready: watch::Receiver<bool>,
+    role: watch::Receiver<Role>,
+) -> std::io::Result<()> {
+    let readyz = async move || {
+        if *ready.borrow() { (StatusCode::OK, "ok\n") } else { (StatusCode::SERVICE_UNAVAILABLE, "not ready\n") }
+    };
+    let metrics = async move || {
+        let role = role.borrow().clone();
+        ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], metrics.render(&role))
+    };
+    let routes = Router::new()
+        .route("/healthz", get(async || "ok\n"))
+        .route("/readyz", get(readyz))
+        .route("/metrics", get(metrics));
+    axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).await
+}

@@ -1,0 +1,113 @@
+//! The game container's environment.
+
+use k8s_openapi::api::core::v1::{EnvVar, EnvVarSource, SecretKeySelector};
+use spawngate_core::jvm::{Merge, heap_variables};
+use spawngate_core::spec::ImageKind;
+
+use super::Blueprint;
+use super::files::AGENT_FOLDER;
+
+/// The itzg server types that take Velocity's forwarding from `paper-global.yml`.
+const PAPER_TYPES: [&str; 5] = ["PAPER", "PURPUR", "FOLIA", "PUFFERFISH", "LEAF"];
+
+impl Blueprint<'_> {
+    pub(super) fn env(&self) -> Vec<EnvVar> {
+        let (group, host) = (self.template.group, self.replica.settings.service_host());
+        let mut env = Env(Vec::new());
+        for (name, value) in [
+            ("SPAWNERY_NETWORK", &*group.network_ref.name),
+            ("SPAWNERY_GROUP", self.group),
+            ("SPAWNERY_SERVER", self.name),
+        ] {
+            env.set(name, value, Merge::Replace);
+        }
+        if group.api_access.is_some() {
+            env.set("SPAWNGATE_URL", &format!("https://{host}:8443"), Merge::Replace);
+            env.set("SPAWNGATE_CA", &format!("{AGENT_FOLDER}/ca.crt"), Merge::Replace);
+            env.set("SPAWNGATE_TOKEN_FILE", &format!("{AGENT_FOLDER}/token"), Merge::Replace);
+        }
+        // After ours, so that the group's values can refer to them.
+        env.0.extend(group.env.iter().flatten().cloned());
+        if self.kind() == ImageKind::Spawnery {
+            env.set("SPAWNERY_OPERATOR_ENDPOINT", &format!("{host}:9443"), Merge::Replace);
+        } else {
+            env.set("MAX_PLAYERS", &group.max_players.to_string(), Merge::Yield);
+        }
+        if self.kind() == ImageKind::Itzg {
+            self.add_itzg(&mut env);
+        }
+        for variable in heap_variables(self.kind(), self.size.heap) {
+            env.set(variable.name, &variable.value, variable.merge);
+        }
+        env.0
+    }
+
+    /// Without forwarding, a server in offline mode would let anyone in as anyone.
+    pub(super) fn forwards_by_paper(&self) -> bool {
+        let server_type = self.template.group.env.iter().flatten().find(|variable| variable.name == "TYPE");
+        let is_paper = |value: &str| PAPER_TYPES.iter().any(|paper| value.eq_ignore_ascii_case(paper));
+        self.kind() == ImageKind::Itzg
+            && server_type.is_none_or(|variable| variable.value.as_deref().is_some_and(is_paper))
+    }
+
+    fn add_itzg(&self, env: &mut Env) {
+        let network = self.template.network;
+        if let Some(version) = network.defaults.as_ref().and_then(|defaults| defaults.minecraft_version.as_ref()) {
+            env.set("VERSION", version, Merge::Yield);
+        }
+        // The image kills the game this long after it is told to stop, whatever the pod's grace period.
+        env.set("STOP_DURATION", &self.template.group.termination_grace_period_seconds.to_string(), Merge::Yield);
+        if self.forwards_by_paper() {
+            env.set("TYPE", "PAPER", Merge::Yield);
+            env.set("ONLINE_MODE", "FALSE", Merge::Yield);
+            // Or the copy in a kept world would win, with the secret of its day.
+            env.set("SYNC_SKIP_NEWER_IN_DESTINATION", "false", Merge::Replace);
+            env.set("REPLACE_ENV_DURING_SYNC", "true", Merge::Replace);
+            let secret = SecretKeySelector {
+                name: network.forwarding_secret_ref.name.clone(),
+                key: "secret".to_owned(),
+                optional: None,
+            };
+            let value_from = Some(EnvVarSource { secret_key_ref: Some(secret), ..EnvVarSource::default() });
+            for name in ["CFG_VELOCITY_SECRET", "PAPER_VELOCITY_SECRET"] {
+                env.0.retain(|variable| variable.name != name);
+                env.0.push(EnvVar { name: name.to_owned(), value: None, value_from: value_from.clone() });
+            }
+        }
+    }
+}
+
+struct Env(Vec<EnvVar>);
+
+impl Env {
+    fn set(&mut self, name: &str, value: &str, merge: Merge) {
+        // Kubernetes would read `$(NAME)` in our value as a reference.
+        let value = value.replace('$', "$$");
+        let literal = |name: &str, value| EnvVar { name: name.to_owned(), value: Some(value), value_from: None };
+        let Some(index) = self.0.iter().position(|variable| variable.name == name) else {
+            return self.0.push(literal(name, value));
+        };
+        match (merge, &self.0[index].value_from) {
+            (Merge::Yield, _) => {}
+            (Merge::Replace, _) => self.0[index] = literal(name, value),
+            (Merge::Prepend, None) => {
+                self.0[index] =
+                    literal(name, format!("{value} {}", self.0[index].value.as_deref().unwrap_or_default()));
+            }
+            (Merge::Prepend, Some(source)) => {
+                let own = format!("SPAWNGATE_GROUP_{name}");
+                let optional = source
+                    .secret_key_ref
+                    .as_ref()
+                    .and_then(|key| key.optional)
+                    .or(source.config_map_key_ref.as_ref().and_then(|key| key.optional));
+                self.0[index].name.clone_from(&own);
+                self.0.insert(index + 1, literal(name, format!("{value} $({own})")));
+                // A reference to a variable that is not set would reach the JVM as it is written.
+                if optional == Some(true) {
+                    self.0.insert(index, literal(&own, String::new()));
+                }
+            }
+        }
+    }
+}

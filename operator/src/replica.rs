@@ -1,0 +1,117 @@
+//! One process: it serves the API, stands for election, and runs a term while it leads.
+
+use std::net::{SocketAddr, TcpListener};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context as _;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::cluster::Cluster;
+use crate::lease::{Election, Standing};
+use crate::metrics::{self, Metrics};
+use crate::term::Term;
+use crate::tls::Authority;
+use crate::{Settings, http};
+
+/// How long requests get to finish at shutdown.
+const LAST_REQUESTS: Duration = Duration::from_secs(2);
+
+/// What does not change while the process runs.
+pub struct Replica {
+    pub settings: Settings,
+    pub cluster: Cluster,
+    pub authority: Authority,
+    pub metrics: Arc<Metrics>,
+}
+
+/// Who answers requests now.
+#[derive(Clone, Default)]
+pub enum Role {
+    #[default]
+    Nobody,
+    Leader(Arc<Term>),
+    Follower(SocketAddr),
+}
+
+/// Runs until SIGTERM or SIGINT.
+pub async fn run(settings: Settings) -> anyhow::Result<()> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let stopping = CancellationToken::new();
+    let stop = stopping.clone();
+    tokio::spawn(async move {
+        futures::future::select(Box::pin(terminate.recv()), Box::pin(interrupt.recv())).await;
+        stop.cancel();
+    });
+    let bind = |address| {
+        TcpListener::bind(address)
+            .and_then(|listener| listener.set_nonblocking(true).map(|()| listener))
+            .with_context(|| format!("cannot listen on {address}"))
+    };
+    let (api, health) = (bind(settings.listen)?, bind(settings.listen_health)?);
+    let (address, health_address) =
+        (SocketAddr::new(settings.advertise, api.local_addr()?.port()), health.local_addr()?);
+
+    let metrics = Arc::new(Metrics::default());
+    let cluster = Cluster::connect(&settings, metrics.clone()).await?;
+    let (role, roles) = watch::channel(Role::Nobody);
+    let (ready, readiness) = watch::channel(false);
+    tokio::spawn(metrics::serve(health, metrics.clone(), readiness, roles.clone()));
+    let Some(authority) = stopping.run_until_cancelled(Authority::load(&cluster, &settings)).await else {
+        return Ok(());
+    };
+    let replica = Arc::new(Replica { settings, cluster, authority: authority?, metrics });
+    let handle = axum_server::Handle::new();
+    let server = tokio::spawn(http::serve(api, replica.clone(), roles, handle.clone())?);
+    ready.send_replace(true);
+    tracing::info!(%address, %health_address, version = env!("CARGO_PKG_VERSION"), "serving");
+
+    let mut election = Election::new(replica.cluster.clone(), &replica.settings, address);
+    let mut term = None;
+    while !stopping.is_cancelled() {
+        match election.round().await {
+            Ok(Standing::Elected(fence, wait)) => {
+                tracing::info!(wait_ms = wait.as_millis(), "elected");
+                role.send_replace(Role::Nobody);
+                term =
+                    Some(AbortOnDropHandle::new(tokio::spawn(Term::run(replica.clone(), fence, wait, role.clone()))));
+            }
+            Ok(Standing::Leading) => {}
+            Ok(Standing::Following(leader)) => {
+                end(term.take()).await;
+                role.send_replace(leader.filter(|&leader| leader != address).map_or(Role::Nobody, Role::Follower));
+            }
+            Err(error) if error.is_status(409) => {}
+            Err(error) => tracing::warn!(%error, "cannot reach the lease"),
+        }
+        // Without one of its tasks, a leader would hold the lease and do only part of its work.
+        anyhow::ensure!(
+            !term.as_ref().is_some_and(AbortOnDropHandle::is_finished) && !server.is_finished(),
+            "a task has died"
+        );
+        stopping.run_until_cancelled(tokio::time::sleep(election.period())).await;
+    }
+
+    ready.send_replace(false);
+    role.send_replace(Role::Nobody);
+    if let Err(error) = election.resign().await {
+        tracing::warn!(%error, "cannot release the lease");
+    }
+    end(term).await;
+    drop(role);
+    handle.graceful_shutdown(Some(LAST_REQUESTS));
+    server.await??;
+    tracing::info!("stopped");
+    Ok(())
+}
+
+async fn end(term: Option<AbortOnDropHandle<()>>) {
+    if let Some(term) = term {
+        term.abort();
+        _ = term.await;
+        tracing::info!("no longer leading");
+    }
+}

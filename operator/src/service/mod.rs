@@ -1,0 +1,113 @@
+//! What a caller can have done, whatever door it came through. The core decides, and this carries it out.
+
+mod create;
+
+use std::sync::Arc;
+
+use spawngate_core::answer::{Accepted, Deleted, Refusal, Stopped};
+use spawngate_core::api::{Call, Op};
+use spawngate_core::names::server_name;
+use spawngate_core::{Code, Kind};
+
+pub use create::new_server;
+
+use crate::cluster::{Error, Key};
+use crate::state::{Claim, Member};
+use crate::term::Term;
+
+impl Term {
+    /// The namespace that a call is about, if it gives none and the caller may act in all.
+    pub fn home(&self, op: Op, call: &Call) -> Result<Option<String>, Refusal> {
+        let (kind, name) = if op == Op::Stop { (Kind::Server, &call.server) } else { (Kind::Group, &call.group) };
+        Ok(self.state.lock().rules.home(kind, name)?.map(str::to_owned))
+    }
+
+    pub async fn start(self: &Arc<Self>, call: &Call) -> Result<Accepted, Refusal> {
+        let (key, options) = (member_key(call), call.options());
+        let _name = self.lock(&key).await;
+        let (answer, ticket, server) = {
+            // The slot is taken under the same lock as the decision, or two starts could both get the last one.
+            let mut state = self.state.lock();
+            let start = state
+                .rules
+                .start(call.namespace.as_deref(), &call.group, &call.key, &options)
+                .map_err(|denial| denial.refusal())?;
+            let answer = start.answer(call.explain);
+            if start.already_running || call.dry_run {
+                return Ok(answer);
+            }
+            let server = new_server(&state, &key.sibling(&call.group), &key.name, Some(&call.key), start.stamp());
+            (answer, state.reserve(&key, &server), server)
+        };
+        self.create_server(&key, server, ticket).await.map(|()| answer).map_err(|error| error.refusal())
+    }
+
+    pub async fn stop(&self, call: &Call) -> Result<Stopped, Refusal> {
+        let key = Key::new(call.namespace.as_deref().unwrap_or_default(), &call.server);
+        let _name = self.lock(&key).await;
+        let answer = self.state.lock().rules.stop(call.namespace.as_deref(), &call.server)?;
+        if !call.dry_run {
+            self.stop_server(&key).await?;
+        }
+        Ok(answer)
+    }
+
+    /// The Server goes first. If we die between the two, a world is left that its owner asks again to delete.
+    pub async fn delete_world(self: &Arc<Self>, call: &Call) -> Result<Deleted, Refusal> {
+        let key = member_key(call);
+        let _name = self.lock(&key).await;
+        let answer = self.state.lock().rules.delete(call.namespace.as_deref(), &call.group, &call.key)?;
+        if answer.server && !call.dry_run {
+            self.stop_server(&key).await?;
+        }
+        if answer.world && !call.dry_run {
+            self.delete_claim(key.claim()).await.map_err(|error| error.refusal())?;
+        }
+        Ok(answer)
+    }
+
+    async fn stop_server(&self, key: &Key) -> Result<(), Refusal> {
+        let (server, reserved) = {
+            let state = self.state.lock();
+            (state.servers.get(key).cloned(), state.is_reserved(key))
+        };
+        if reserved {
+            return Err(Refusal::new(
+                Code::ClusterUnavailable,
+                "its start has not been answered by the API server yet; ask again".to_owned(),
+            ));
+        }
+        match server.filter(|server| !server.deleting) {
+            Some(server) => self.delete::<Member>(key, &server.uid).await.map_err(|error| error.refusal()),
+            None => Ok(()),
+        }
+    }
+
+    async fn delete_claim(self: &Arc<Self>, key: Key) -> Result<(), Error> {
+        let claim = {
+            let state = self.state.lock();
+            // A second delete in doubt could land after the first one's doubt has ended.
+            if state.is_doubted(&key) {
+                return Err(Error::Uncertain("an earlier delete of this world may still take effect".to_owned()));
+            }
+            state.claims.get(&key).filter(|claim| !claim.deleting).cloned()
+        };
+        let Some(claim) = claim else { return Ok(()) };
+        let outcome = self.delete::<Claim>(&key, &claim.uid).await;
+        if matches!(outcome, Err(Error::Uncertain(_))) {
+            // It could still land, so no start may take this world until we know.
+            self.state.lock().doubt_claim(&key, true);
+            let term = self.clone();
+            self.spawn(async move {
+                term.settle::<Claim>(&key).await;
+                term.state.lock().doubt_claim(&key, false);
+            });
+        }
+        outcome
+    }
+}
+
+/// If no name can be made, the decision refuses before the key is used.
+fn member_key(call: &Call) -> Key {
+    Key::new(call.namespace.as_deref().unwrap_or_default(), &server_name(&call.group, &call.key).unwrap_or_default())
+}

@@ -1,0 +1,80 @@
+//! The operator's flags.
+
+use std::net::SocketAddr;
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// What an admin can set. Each flag has an environment variable.
+#[derive(Clone, Debug, clap::Args)]
+pub struct Settings {
+    /// The kubeconfig to use outside a cluster; no default one is ever read
+    #[arg(long, env = "SPAWNGATE_KUBECONFIG", value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
+    /// The namespace of the operator's own lease and CA
+    #[arg(long, env = "SPAWNGATE_NAMESPACE", default_value = "spawngate-system")]
+    pub namespace: String,
+    /// Run this namespace's servers only
+    #[arg(long, env = "SPAWNGATE_WATCH_NAMESPACE", value_name = "NAMESPACE")]
+    pub watch_namespace: Option<String>,
+    /// Where to serve the HTTPS API
+    #[arg(long, env = "SPAWNGATE_LISTEN", value_name = "ADDRESS", default_value = "0.0.0.0:8443")]
+    pub listen: SocketAddr,
+    /// Where to serve /healthz, /readyz and /metrics, without TLS
+    #[arg(long, env = "SPAWNGATE_LISTEN_HEALTH", value_name = "ADDRESS", default_value = "0.0.0.0:8080")]
+    pub listen_health: SocketAddr,
+    /// The address at which other replicas reach this one: its pod's IP
+    #[arg(long, env = "SPAWNGATE_ADVERTISE", value_name = "IP", default_value = "127.0.0.1")]
+    pub advertise: std::net::IpAddr,
+    /// The Service in front of the replicas
+    #[arg(long, env = "SPAWNGATE_SERVICE", value_name = "NAME", default_value = "spawngate")]
+    pub service: String,
+    /// More host names or IPs for the API's certificate
+    #[arg(long, env = "SPAWNGATE_TLS_NAMES", value_name = "NAMES", value_delimiter = ',')]
+    pub tls_names: Vec<String>,
+    /// How long a pod may take to run, and again to become Ready
+    #[arg(long, env = "SPAWNGATE_STARTUP_DEADLINE", value_name = "TIME", default_value = "5m", value_parser = duration)]
+    pub startup_deadline: Duration,
+    /// How often each running server is asked for its player count
+    #[arg(long, env = "SPAWNGATE_PING_INTERVAL", value_name = "TIME", default_value = "5s", value_parser = duration)]
+    pub ping_interval: Duration,
+    /// Taint keys that mean a node is leaving, as a cordon does
+    #[arg(long, env = "SPAWNGATE_DRAIN_TAINTS", value_name = "KEYS", value_delimiter = ',')]
+    pub drain_taints: Vec<String>,
+    /// The calls a second that each caller may make
+    #[arg(long, env = "SPAWNGATE_RATE", value_name = "CALLS", default_value = "50")]
+    pub rate: NonZeroU32,
+    /// The calls that each caller may make at once
+    #[arg(long, env = "SPAWNGATE_BURST", value_name = "CALLS", default_value = "100")]
+    pub burst: NonZeroU32,
+    /// How long a silent leader keeps its lease; the same on every replica
+    #[arg(long, env = "SPAWNGATE_LEASE", value_name = "TIME", default_value = "15s", value_parser = duration)]
+    pub lease: Duration,
+    /// How long the API server may work on one write; the same on every replica
+    #[arg(long, env = "SPAWNGATE_WRITE_TIMEOUT", value_name = "TIME", default_value = "5s", value_parser = duration)]
+    pub write_timeout: Duration,
+    /// The least important logs to print: error, warn, info or debug
+    #[arg(long, env = "SPAWNGATE_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
+    pub log_level: tracing::Level,
+}
+
+impl Settings {
+    /// The Service's name in the cluster's DNS.
+    pub(crate) fn service_host(&self) -> String {
+        format!("{}.{}.svc", self.service, self.namespace)
+    }
+
+    /// By then, a write that was sent has landed or never will.
+    pub(crate) fn settle_time(&self) -> Duration {
+        self.write_timeout + Duration::from_secs(1)
+    }
+}
+
+fn duration(text: &str) -> anyhow::Result<Duration> {
+    let duration = Duration::try_from(text.parse::<jiff::SignedDuration>()?)?;
+    anyhow::ensure!(
+        (Duration::from_millis(100)..=Duration::from_hours(24)).contains(&duration),
+        "it must be from 100ms to 24h"
+    );
+    Ok(duration)
+}

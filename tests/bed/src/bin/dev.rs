@@ -1,0 +1,58 @@
+//! What `cargo xtask dev` runs: a cluster with the operator and `examples/`, until it is interrupted.
+
+use std::fmt::Write as _;
+use std::fs::{self, File};
+use std::net::TcpStream;
+
+use anyhow::{Context as _, anyhow};
+use serde_json::json;
+use spawngate_testbed::{ControlPlane, Operator, Process, binary, checkout, eventually, free_port};
+use tokio::signal::unix::{SignalKind, signal};
+
+const NAMESPACE: &str = "minecraft";
+
+fn main() -> anyhow::Result<()> {
+    let lock = File::create(checkout("target/dev.lock"))?;
+    lock.try_lock().context("`cargo xtask dev` is running in this checkout already")?;
+    let folder = checkout("target/dev");
+    let plane = ControlPlane::start(&folder);
+    plane.add_namespace(NAMESPACE);
+    let secret = json!({"metadata": {"name": "velocity-forwarding-secret"}, "stringData": {"secret": format!("{:032x}", fastrand::u128(..))}});
+    plane.admin.ok("POST", &format!("/api/v1/namespaces/{NAMESPACE}/secrets"), &secret);
+    plane.kubectl(&["apply", "-f", &checkout("examples").to_string_lossy()], "").map_err(|error| anyhow!(error))?;
+
+    let redis_port = free_port();
+    let flags = ["--bind", "127.0.0.1", "--port", &redis_port.to_string(), "--save", ""].map(str::to_owned);
+    let _redis = Process::start("redis-server", &flags, folder.join("redis.log"));
+    eventually(|| TcpStream::connect(("127.0.0.1", redis_port)).map_err(|error| error.to_string()));
+    let operator = Operator::start(&plane, &plane.admin.url, "");
+    operator.await_lead();
+
+    let (ca, env) = (folder.join("spawngate-ca.crt"), folder.join("env"));
+    fs::write(&ca, &operator.api.ca)?;
+    let quoted = |text: &dyn std::fmt::Display| format!("'{}'", text.to_string().replace('\'', r"'\''"));
+    let [command, tools] = [binary("spawngate").with_file_name(""), checkout("target/tools/conda/bin")]
+        .map(|folder| quoted(&folder.display()));
+    let mut exports = String::new();
+    for (name, value) in [
+        ("KUBECONFIG", quoted(&folder.join("kubeconfig").display())),
+        ("PATH", format!("{command}:{tools}:\"$PATH\"")),
+        ("SPAWNGATE_URL", operator.api.url.clone()),
+        ("SPAWNGATE_TOKEN", plane.add_caller(NAMESPACE, "developer", &["check", "start", "stop", "delete", "list"])),
+        ("SPAWNGATE_CA", quoted(&ca.display())),
+        ("REDIS_URL", format!("redis://127.0.0.1:{redis_port}")),
+    ] {
+        writeln!(exports, "export {name}={value}")?;
+    }
+    tokio::runtime::Runtime::new()?.block_on(async {
+        let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        // Whoever waits for the file must never see half of it.
+        fs::write(folder.join("env.new"), exports).and_then(|()| fs::rename(folder.join("env.new"), &env))?;
+        println!(
+            "Ready; the logs are in target/dev. Ctrl-C stops it all. In another shell:\n\n  source target/dev/env"
+        );
+        println!("  spawngate start private-servers steve --memory-limit 7Gi --wait");
+        futures::future::select(Box::pin(interrupt.recv()), Box::pin(terminate.recv())).await;
+        anyhow::Ok(fs::remove_file(&env)?)
+    })
+}

@@ -1,0 +1,213 @@
+//! etcd, the API server, the scheduler and the controller manager, from `PATH`.
+
+use std::fs;
+use std::io::Write as _;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use serde_json::{Value, json};
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::{Client, Process, RUNTIME, checkout, eventually, free_port, nodes};
+
+/// A cluster with Spawngate's CRDs, RBAC and policy, and simulated nodes. No operator runs in it yet.
+pub struct ControlPlane {
+    /// Its state and its logs.
+    pub folder: PathBuf,
+    /// A caller who may do anything.
+    pub admin: Client,
+    /// The operator's ServiceAccount.
+    pub operator_token: String,
+    api_server: Process,
+    api_server_flags: Vec<String>,
+    _others: Vec<Process>,
+    _nodes: AbortOnDropHandle<()>,
+}
+
+impl ControlPlane {
+    /// Starts afresh in `folder`.
+    pub fn start(folder: &Path) -> Self {
+        _ = fs::remove_dir_all(folder);
+        fs::create_dir_all(folder).unwrap();
+        fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700)).unwrap();
+        let start =
+            |program: &str, flags: &[String]| Process::start(program, flags, folder.join(format!("{program}.log")));
+        let flags = |text: String| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
+        let [port, clients, peers] = [free_port(), free_port(), free_port()];
+        let token: String = std::iter::repeat_with(fastrand::alphanumeric).take(32).collect();
+        fs::write(folder.join("tokens.csv"), format!("{token},admin,admin,system:masters\n")).unwrap();
+        let admin = Client::new(&format!("https://127.0.0.1:{port}"), &write_keys(folder), &token);
+        write_kubeconfig(&folder.join("kubeconfig"), &admin.url, &token);
+
+        let [clients, peers] = [clients, peers].map(|port| format!("http://127.0.0.1:{port}"));
+        let mut others = vec![start(
+            "etcd",
+            &flags(format!(
+            "--data-dir etcd --listen-client-urls {clients} --advertise-client-urls {clients} --listen-peer-urls {peers}
+             --initial-advertise-peer-urls {peers} --initial-cluster default={peers}
+             --experimental-watch-progress-notify-interval=1s"
+        )),
+        )];
+        // No controller removes the taint that a new node would get.
+        let api_server_flags = flags(format!(
+            "--etcd-servers={clients} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={port}
+             --endpoint-reconciler-type=none --service-cluster-ip-range=10.96.0.0/16 --authorization-mode=RBAC
+             --tls-cert-file=apiserver.crt --tls-private-key-file=apiserver.key --token-auth-file=tokens.csv
+             --service-account-issuer=https://kubernetes.default.svc --service-account-key-file=accounts.key
+             --service-account-signing-key-file=accounts.key --disable-admission-plugins=TaintNodesByCondition"
+        ));
+        let mut api_server = start("kube-apiserver", &api_server_flags);
+        await_ready(&admin, &mut api_server);
+
+        // The garbage collector is slow to notice a CRD that comes after it.
+        let kubectl = |arguments: &[&str]| kubectl(folder, arguments, "").unwrap();
+        kubectl(&["apply", "--server-side", "-f", checkout("operator/deploy").to_str().unwrap()]);
+        kubectl(&["wait", "--for=condition=Established", "crd", "--all"]);
+        let common = "--kubeconfig=kubeconfig --bind-address=127.0.0.1 --secure-port=0 --leader-elect=false --kube-api-qps=1000 --kube-api-burst=1000";
+        others.push(start("kube-scheduler", &flags(common.to_owned())));
+        others.push(start("kube-controller-manager", &flags(format!("{common} --root-ca-file=ca.crt --controllers=*,-node-lifecycle-controller --flex-volume-plugin-dir=flex"))));
+        nodes::install(&admin);
+        let nodes = AbortOnDropHandle::new(RUNTIME.spawn(nodes::run(folder.join("kubeconfig"))));
+        let operator_token = token_of(&admin, "spawngate-system", "spawngate-operator", json!({}));
+        let plane = Self {
+            folder: folder.to_owned(),
+            admin,
+            operator_token,
+            api_server,
+            api_server_flags,
+            _others: others,
+            _nodes: nodes,
+        };
+        plane.await_policy();
+        plane
+    }
+
+    /// A policy takes a moment to come into effect, and no operator may run without it.
+    fn await_policy(&self) {
+        let claims = "/api/v1/namespaces/spawngate-system/persistentvolumeclaims";
+        let spec = json!({"storageClassName": "", "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1"}}});
+        self.admin.ok("POST", claims, &json!({"metadata": {"name": "probe"}, "spec": spec}));
+        let (operator, probe) = (self.admin.with_token(&self.operator_token), format!("{claims}/probe"));
+        eventually(|| {
+            let answer = operator.call("DELETE", &format!("{probe}?dryRun=All"), &Value::Null).1.to_string();
+            if answer.contains("spawnery-world-deletion") { Ok(()) } else { Err(answer) }
+        });
+        self.admin.ok("DELETE", &probe, &Value::Null);
+    }
+
+    /// What `kubectl` prints, or its errors.
+    pub fn kubectl(&self, arguments: &[&str], input: &str) -> Result<String, String> {
+        kubectl(&self.folder, arguments, input)
+    }
+
+    /// Kills the API server, and waits until its successor is ready.
+    pub fn restart_api_server(&mut self) {
+        self.api_server.kill();
+        self.api_server =
+            Process::start("kube-apiserver", &self.api_server_flags, self.folder.join("kube-apiserver-2.log"));
+        await_ready(&self.admin, &mut self.api_server);
+    }
+
+    /// Makes a namespace that admits only `restricted` pods.
+    pub fn add_namespace(&self, name: &str) {
+        let labels = json!({"pod-security.kubernetes.io/enforce": "restricted"});
+        self.admin.ok("POST", "/api/v1/namespaces", &json!({"metadata": {"name": name, "labels": labels}}));
+    }
+
+    /// Adds a node with room for anything under 1000Ti, and this `spec`. Its label `pool` is its name.
+    pub fn add_node(&self, name: &str, spec: &Value) {
+        nodes::add_node(&self.admin, name, spec);
+    }
+
+    /// A token of the ServiceAccount, for this TokenRequest `spec`.
+    pub fn token(&self, namespace: &str, account: &str, spec: Value) -> String {
+        token_of(&self.admin, namespace, account, spec)
+    }
+
+    /// Makes a ServiceAccount with these verbs on the operator's API in its namespace, and gives its token.
+    pub fn add_caller(&self, namespace: &str, name: &str, verbs: &[&str]) -> String {
+        let (rbac, metadata) =
+            (format!("/apis/rbac.authorization.k8s.io/v1/namespaces/{namespace}"), json!({"name": name}));
+        self.admin.ok(
+            "POST",
+            &format!("/api/v1/namespaces/{namespace}/serviceaccounts"),
+            &json!({"metadata": metadata}),
+        );
+        let rules = json!([{"apiGroups": ["spawnery.cloud"], "resources": ["members"], "verbs": verbs}]);
+        self.admin.ok("POST", &format!("{rbac}/roles"), &json!({"metadata": metadata, "rules": rules}));
+        let (role, account) = (json!({"kind": "Role", "name": name}), json!({"kind": "ServiceAccount", "name": name}));
+        self.admin.ok(
+            "POST",
+            &format!("{rbac}/rolebindings"),
+            &json!({"metadata": metadata, "roleRef": role, "subjects": [account]}),
+        );
+        self.token(namespace, name, json!({"audiences": ["spawnery-operator"]}))
+    }
+}
+
+fn token_of(admin: &Client, namespace: &str, account: &str, mut spec: Value) -> String {
+    spec["expirationSeconds"] = (30 * 24 * 3600).into();
+    let answer = admin.ok(
+        "POST",
+        &format!("/api/v1/namespaces/{namespace}/serviceaccounts/{account}/token"),
+        &json!({"spec": spec}),
+    );
+    answer["status"]["token"].as_str().unwrap().to_owned()
+}
+
+fn await_ready(admin: &Client, api_server: &mut Process) {
+    eventually(|| {
+        api_server.assert_running();
+        let (status, answer) = admin.call("GET", "/readyz", &Value::Null);
+        if status == 200 { Ok(()) } else { Err(answer.to_string()) }
+    });
+}
+
+fn kubectl(folder: &Path, arguments: &[&str], input: &str) -> Result<String, String> {
+    let mut command = Command::new("kubectl");
+    command
+        .arg("--kubeconfig")
+        .arg(folder.join("kubeconfig"))
+        .arg("--cache-dir")
+        .arg(folder.join("cache"))
+        .args(arguments);
+    let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let mut child = child.expect("kubectl is missing; `cargo xtask test` installs it");
+    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
+}
+
+/// Returns the CA. rustls takes no CA as a server's own certificate, so the API server gets a leaf.
+fn write_keys(folder: &Path) -> String {
+    let mut ca = CertificateParams::default();
+    ca.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    ca.distinguished_name.push(DnType::CommonName, "test bed");
+    let (ca, key) =
+        (CertifiedIssuer::self_signed(ca, KeyPair::generate().unwrap()).unwrap(), KeyPair::generate().unwrap());
+    let leaf = CertificateParams::new(["127.0.0.1".to_owned()]).unwrap().signed_by(&key, &ca).unwrap();
+    let accounts = KeyPair::generate().unwrap();
+    let accounts = accounts.serialize_pem() + &accounts.public_key_pem();
+    for (name, pem) in [
+        ("ca.crt", ca.pem()),
+        ("apiserver.crt", leaf.pem()),
+        ("apiserver.key", key.serialize_pem()),
+        ("accounts.key", accounts),
+    ] {
+        fs::write(folder.join(name), pem).unwrap();
+    }
+    ca.pem()
+}
+
+/// It must lie beside `ca.crt`.
+pub(crate) fn write_kubeconfig(path: &Path, url: &str, token: &str) {
+    let config = json!({
+        "apiVersion": "v1", "kind": "Config", "current-context": "bed",
+        "clusters": [{"name": "bed", "cluster": {"server": url, "certificate-authority": path.with_file_name("ca.crt")}}],
+        "users": [{"name": "bed", "user": {"token": token}}],
+        "contexts": [{"name": "bed", "context": {"cluster": "bed", "user": "bed"}}],
+    });
+    fs::write(path, config.to_string()).unwrap();
+}
