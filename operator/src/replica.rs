@@ -74,7 +74,7 @@ pub async fn run(settings: Settings) -> anyhow::Result<()> {
     while !stopping.is_cancelled() {
         match election.round().await {
             Ok(Standing::Elected(fence, wait)) => {
-                tracing::info!(wait_ms = wait.as_millis(), "elected");
+                tracing::info!(wait_ms = crate::time::millis(wait), "elected");
                 role.send_replace(Role::Nobody);
                 term =
                     Some(AbortOnDropHandle::new(tokio::spawn(Term::run(replica.clone(), fence, wait, role.clone()))));

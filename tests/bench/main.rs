@@ -2,6 +2,7 @@
 
 mod command;
 mod decisions;
+mod operator;
 mod table;
 
 use table::Table;
@@ -10,7 +11,12 @@ type Group = (&'static str, fn(&mut Table));
 
 fn main() {
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-    let groups: [Group; 3] = [("decisions", decisions::measure), ("command", command::measure), ("size", module_size)];
+    let groups: [Group; 4] = [
+        ("decisions", decisions::measure),
+        ("command", command::measure),
+        ("size", module_size),
+        ("operator", operator::measure),
+    ];
     let mut table = Table::default();
     for (name, measure) in groups.into_iter().filter(|(name, _)| name.contains(&filter)) {
         eprintln!("measuring {name}");

@@ -1,1 +1,16 @@
-//! x
+//! The operator against a real API server. The tests share one control plane, each with a namespace and an operator.
+
+mod access;
+mod command;
+mod crds;
+mod faults;
+mod groups;
+mod lifecycle;
+mod pods;
+mod site;
+
+#[track_caller]
+fn assert_mentions(text: impl ToString, part: &str) {
+    let text = text.to_string();
+    assert!(text.contains(part), "{part:?} is not in {text:?}");
+}

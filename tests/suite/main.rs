@@ -6,6 +6,7 @@ mod docs;
 mod fleet;
 mod host;
 mod jvm;
+mod lifecycle;
 mod lint;
 mod manifests;
 mod properties;

@@ -150,6 +150,15 @@ proptest! {
     }
 
     #[test]
+    fn the_essentials_of_objects_decide_as_the_whole_objects_do(seed in any::<u64>()) {
+        let request = Generator::new(seed).start();
+        let mut cut = request.clone();
+        let objects = spawngate_core::essentials(request["objects"].to_string().as_bytes());
+        cut["objects"] = serde_json::from_str(&format!("[{}]", objects.join(","))).unwrap();
+        prop_assert_eq!(eval(&cut), eval(&request));
+    }
+
+    #[test]
     fn no_text_brings_a_control_character_into_a_message(text in "(?s).{0,100}", place in 0..7_usize, mut request in starts()) {
         let text = format!("\u{1b}[2J\n\u{202e}{text}");
         match place {

@@ -15,7 +15,9 @@ pub fn all(sh: &Shell, full: bool) -> Result<()> {
     cmd!(sh, "go -C {BASELINE} test ./...").run()?;
     // With the tests' own targets, so that the dependencies are built with one set of features.
     cmd!(sh, "cargo build --locked --workspace --bins --tests").run()?;
-    cmd!(sh, "cargo test --locked --workspace").env("SPAWNGATE_TEST_FULL", if full { "1" } else { "" }).run()?;
+    // The cluster tests mostly wait, so more of them run at once than there are cores.
+    let test = cmd!(sh, "cargo test --locked --workspace -- --test-threads 6");
+    test.env("SPAWNGATE_TEST_FULL", if full { "1" } else { "" }).run()?;
     fuzz::run(sh, if full { 1_000_000 } else { 50_000 })?;
     if full {
         install(sh)?;

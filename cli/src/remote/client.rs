@@ -36,7 +36,7 @@ impl Client {
             "SPAWNGATE_URL must start with https://, as the token is sent to it"
         );
         authorization()?;
-#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds")]
+        #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds")]
         let mut tls =
             TlsConfig::builder().unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
         if let Some(path) = &operator.ca {

@@ -1,6 +1,6 @@
 //! Every field of a Network and of a ServerGroup.
 
-use super::shape::Shape::{self, Any, Bool, Fields, List, Map, Name, NotRun, OneOf, Quantity, Text, Whole};
+use super::shape::Shape::{self, Any, Bool, Counted, Fields, List, Map, Name, NotRun, OneOf, Quantity, Text, Whole};
 use super::shape::{optional, required};
 
 const TEXT: Shape = Text(usize::MAX);
@@ -86,11 +86,11 @@ const GROUP_SPEC: Shape = Fields(&[
     optional("failedRetentionSeconds", Whole(0)),
     optional("idleTimeoutSeconds", Whole(1)),
     optional("runAsUser", Whole(1)),
-    optional("env", List(&Fields(&[required("name", Name), optional("value", TEXT), optional("valueFrom", Any)]))),
-    optional("mounts", List(&MOUNT)),
+    optional("env", Counted(0, 256, &List(&VARIABLE))),
+    optional("mounts", Counted(0, 32, &List(&MOUNT))),
     optional("scheduling", SCHEDULING),
-    optional("podLabels", Map(&TEXT)),
-    optional("serverNameLabels", List(&Text(317))),
+    optional("podLabels", Counted(0, 32, &Map(&TEXT))),
+    optional("serverNameLabels", Counted(0, 8, &List(&Text(317)))),
     optional("apiAccess", OneOf(&["OwnKey", "AllKeys"])),
     optional("finishedRetentionSeconds", NotRun),
     optional("joinPermission", NotRun),
@@ -113,12 +113,14 @@ const STORAGE: Shape = Fields(&[
     required("size", Quantity),
     optional("backend", OneOf(&["Claim"])),
     optional("storageClassName", TEXT),
-    optional("accessModes", List(&OneOf(&["ReadWriteOnce", "ReadWriteOncePod", "ReadWriteMany"]))),
-    optional("annotations", Map(&TEXT)),
+    optional("accessModes", Counted(1, 3, &List(&OneOf(&["ReadWriteOnce", "ReadWriteOncePod", "ReadWriteMany"])))),
+    optional("annotations", Counted(0, 64, &Map(&TEXT))),
     optional("keep", NotRun),
     optional("replace", NotRun),
     optional("retention", NotRun),
 ]);
+
+const VARIABLE: Shape = Fields(&[required("name", Name), optional("value", TEXT), optional("valueFrom", Any)]);
 
 const MOUNT: Shape = Fields(&[
     required("name", Name),

@@ -17,7 +17,7 @@ pub(super) enum Shape {
     Bool,
     /// A string of at most so many characters.
     Text(usize),
-    /// A string that is not empty.
+    /// A string that is neither empty nor very long.
     Name,
     OneOf(&'static [&'static str]),
     /// A whole number of 32 bits, and at least this.
@@ -25,6 +25,8 @@ pub(super) enum Shape {
     Quantity,
     List(&'static Shape),
     Map(&'static Shape),
+    /// A list or a map with at least and at most so many entries.
+    Counted(usize, usize, &'static Shape),
     Fields(&'static [Field]),
 }
 
@@ -56,6 +58,19 @@ impl Shape {
                     format_args!("{path} is not allowed: Spawngate does not carry it out"),
                 );
             }
+            Self::Counted(least, most, shape) => {
+                shape.check(report, node, path);
+                if !(node.is_list() || node.is_mapping())
+                    || (*least..=*most).contains(&(node.items().count() + node.entries().count()))
+                {
+                    return;
+                }
+                return report.add(
+                    node,
+                    LintCode::BadValue,
+                    format_args!("{path} must have from {least} to {most} entries"),
+                );
+            }
             Self::Quantity => return check_quantity(report, node, path),
             Self::List(item) if node.is_list() => {
                 for (index, child) in node.items().enumerate() {
@@ -69,7 +84,7 @@ impl Shape {
             Self::Fields(fields) if node.is_mapping() => return check_fields(report, node, path, fields),
             Self::Bool if matches!(node.raw(), "true" | "false") => return,
             Self::Text(most) if string.is_some_and(|text| text.chars().count() <= *most) => return,
-            Self::Name if string.is_some_and(|text| !text.is_empty()) => return,
+            Self::Name if string.is_some_and(|text| (1..=512).contains(&text.len())) => return,
             Self::OneOf(words) if string.is_some_and(|text| words.contains(&text)) => return,
             Self::Whole(least)
                 if node.whole().is_some_and(|number| i32::try_from(number).is_ok_and(|number| number >= *least)) =>
@@ -80,7 +95,7 @@ impl Shape {
             Self::Text(_) | Self::Name if string.is_none() && node.text().is_some() => "a string in quotes".to_owned(),
             Self::Text(most) if string.is_some() => format!("at most {most} characters"),
             Self::Text(_) => "a string".to_owned(),
-            Self::Name => "a string that is not empty".to_owned(),
+            Self::Name => "a string of 1 to 512 characters".to_owned(),
             Self::List(_) => "a list".to_owned(),
             Self::Map(_) | Self::Fields(_) => "a mapping".to_owned(),
             Self::Bool => "true or false".to_owned(),

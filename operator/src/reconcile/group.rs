@@ -78,14 +78,12 @@ fn status(term: &Term, state: &State, key: &Key, group: &Group) -> (GroupStatus,
 
     let floor = group.spec.as_ref().ok().and_then(|spec| spec.scaling).map_or(0, |scaling| scaling.min_replicas);
     let is_ready = template.is_ok() && status.ready_replicas >= floor;
-    status.phase = if health.degraded {
-        "Degraded"
-    } else if is_ready {
-        "Ready"
-    } else {
-        "Pending"
-    }
-    .to_owned();
+    let phase = match (health.degraded, is_ready) {
+        (true, _) => "Degraded",
+        (false, true) => "Ready",
+        (false, false) => "Pending",
+    };
+    status.phase = String::from(phase);
     let condition = |kind, holds, [yes, no]: [&str; 2], message: String| {
         Condition::new(
             &earlier.conditions,

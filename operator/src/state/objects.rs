@@ -175,8 +175,11 @@ impl Cached for Pod {
         };
         let node = text(&object.data["spec"]["nodeName"]);
         // This verdict stands for a moment after the claim is bound, and says nothing of room.
-let about_claim = |why: &str| why.contains("unbound immediate") || why.contains("persistentvolumeclaim") && why.contains("not found");
-let unschedulable = node.is_none() && scheduled["status"] == "False" && !scheduled["message"].as_str().is_some_and(about_claim);
+        let about_claim = |why: &str| {
+            why.contains("unbound immediate") || why.contains("persistentvolumeclaim") && why.contains("not found")
+        };
+        let unschedulable =
+            node.is_none() && scheduled["status"] == "False" && !scheduled["message"].as_str().is_some_and(about_claim);
         let exit = exit_code
             .map(|code| format!("exit code {code}, {}", state["terminated"]["reason"].as_str().unwrap_or("Error")));
         let told = [&status["message"], &state["waiting"]["message"], &scheduled["message"]].into_iter().find_map(text);

@@ -23,14 +23,12 @@ impl Client {
     /// Trusts `ca` alone.
     pub fn new(url: &str, ca: &str, token: &str) -> Self {
         let roots = RootCerts::new_with_certs(&[Certificate::from_pem(ca.as_bytes()).unwrap()]);
-        let tls = TlsConfig::builder()
-            .root_certs(roots)
-            .unversioned_rustls_crypto_provider(crate::crypto());
+        let tls = TlsConfig::builder().root_certs(roots).unversioned_rustls_crypto_provider(crate::crypto());
         let config = ureq::Agent::config_builder().tls_config(tls.build()).proxy(None).http_status_as_error(false);
         let config = config
             .max_idle_connections(64)
             .max_idle_connections_per_host(64)
-            .timeout_global(Some(Duration::from_secs(600)));
+            .timeout_global(Some(Duration::from_mins(10)));
         Self { agent: config.build().into(), url: url.to_owned(), token: token.to_owned(), ca: ca.to_owned() }
     }
 
@@ -73,6 +71,11 @@ impl Client {
             (404, _) => Value::Null,
             (status, answer) => panic!("GET {path}: {status} {answer}"),
         }
+    }
+
+    /// The status of a GET, without waiting for its body.
+    pub fn status(&self, path: &str) -> u16 {
+        self.send("GET", path, &Value::Null).unwrap().status().as_u16()
     }
 
     /// The events of a watch, until it ends.

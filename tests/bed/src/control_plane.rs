@@ -4,6 +4,7 @@ use std::fs;
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use serde_json::{Value, json};
@@ -19,7 +20,7 @@ pub struct ControlPlane {
     pub admin: Client,
     /// The operator's ServiceAccount.
     pub operator_token: String,
-    api_server: Process,
+    api_server: Mutex<Process>,
     api_server_flags: Vec<String>,
     _others: Vec<Process>,
     _nodes: AbortOnDropHandle<()>,
@@ -74,7 +75,7 @@ impl ControlPlane {
             folder: folder.to_owned(),
             admin,
             operator_token,
-            api_server,
+            api_server: Mutex::new(api_server),
             api_server_flags,
             _others: others,
             _nodes: nodes,
@@ -102,11 +103,12 @@ impl ControlPlane {
     }
 
     /// Kills the API server, and waits until its successor is ready.
-    pub fn restart_api_server(&mut self) {
-        self.api_server.kill();
-        self.api_server =
+    pub fn restart_api_server(&self) {
+        let mut api_server = self.api_server.lock().unwrap();
+        api_server.kill();
+        *api_server =
             Process::start("kube-apiserver", &self.api_server_flags, self.folder.join("kube-apiserver-2.log"));
-        await_ready(&self.admin, &mut self.api_server);
+        await_ready(&self.admin, &mut api_server);
     }
 
     /// Makes a namespace that admits only `restricted` pods.

@@ -51,7 +51,8 @@ pub fn add_node(admin: &Client, name: &str, spec: &Value) {
 
 pub async fn run(kubeconfig: PathBuf) {
     let config =
-        kube::Config::from_custom_kubeconfig(Kubeconfig::read_from(kubeconfig).unwrap(), &KubeConfigOptions::default()).await;
+        kube::Config::from_custom_kubeconfig(Kubeconfig::read_from(kubeconfig).unwrap(), &KubeConfigOptions::default())
+            .await;
     let client = kube::Client::try_from(config.unwrap()).unwrap();
     let games = Arc::new(Mutex::new(HashMap::new()));
     let pods = follow(client.clone(), move |client, pod| run_pod(client, games.clone(), pod));
@@ -59,7 +60,10 @@ pub async fn run(kubeconfig: PathBuf) {
 }
 
 /// A write that meets a newer state is dropped, as that state comes too. One that gets no answer is tried again.
-fn follow<K, F>(client: kube::Client, act: impl Fn(kube::Client, K) -> F + Clone + Send + 'static) -> BoxFuture<'static, ()>
+fn follow<K, F>(
+    client: kube::Client,
+    act: impl Fn(kube::Client, K) -> F + Clone + Send + 'static,
+) -> BoxFuture<'static, ()>
 where
     K: Resource<DynamicType = ()> + Clone + DeserializeOwned + Debug + Send + 'static,
     F: Future<Output = kube::Result<()>> + Send,
