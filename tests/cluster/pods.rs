@@ -149,6 +149,9 @@ fn a_pod_that_cannot_be_made_says_why_and_a_strangers_pod_is_left_alone() {
     site.create(json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "w-taken"}, "spec": spec}));
     site.ask("start", "taken");
     site.until_reason("w-taken", "PodNameConflict");
+    site.proxy.take_calls();
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    assert!(site.proxy.take_calls().len() < 20, "it tries again now and then, not in a loop");
     site.remove("pods", "w-taken");
     site.until_phase("w-taken", "Ready");
 }

@@ -47,7 +47,9 @@ fn sound_manifests_have_no_finding() {
     let itzg = json!(templates(json!({"image": "itzg/minecraft-server", "env": env}))).to_string();
     let files = ["anchors", "helm-template"]
         .map(|name| fs::read_to_string(checkout(&format!("tests/manifests/{name}.yaml"))).unwrap());
-    for text in files.iter().chain([&itzg]) {
+    let mut by_network = templates(json!({"image": "itzg/minecraft-server", "env": [env[0]]}));
+    by_network[0]["spec"]["defaults"]["minecraftVersion"] = "1.21.4".into();
+    for text in files.iter().chain([&itzg, &json!(by_network).to_string()]) {
         assert_eq!(findings(text), []);
     }
 }

@@ -12,7 +12,8 @@ use crate::text::Quoted;
 /// Each variable's place and value, which is `None` if it comes from elsewhere.
 type Variables<'a> = BTreeMap<&'a str, (Json<'a>, Option<&'a str>)>;
 
-pub(super) fn check(report: &mut Report<'_>, node: Json<'_>, spec: &GroupSpec) {
+/// `version` is the Network's `defaults.minecraftVersion`.
+pub(super) fn check(report: &mut Report<'_>, node: Json<'_>, spec: &GroupSpec, version: Option<&str>) {
     let env = &spec.env;
     let mut variables = Variables::new();
     for (item, variable) in node.get("env").into_iter().flat_map(Json::items).zip(env) {
@@ -34,6 +35,7 @@ pub(super) fn check(report: &mut Report<'_>, node: Json<'_>, spec: &GroupSpec) {
         variables.get(flag.variable).map_or(node, |(at, _)| *at)
     });
     if kind == ImageKind::Itzg {
+        variables.entry("VERSION").or_insert((node.toward(&["image"]), version.or(Some(""))));
         check_itzg(report, node.toward(&["image"]), &variables);
     }
 }

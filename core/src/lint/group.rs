@@ -1,5 +1,7 @@
 //! What one group or one Network says that cannot work.
 
+use std::collections::BTreeMap;
+
 use super::{LintCode, Report, Subject, env, pod};
 use crate::Snapshot;
 use crate::group::{Group, Network};
@@ -10,7 +12,13 @@ use crate::resources::Excess;
 use crate::spec::{GroupSpec, GroupType, MemberResources, Resources, fields_of, read_spec};
 use crate::text::Quoted;
 
-pub(super) fn check(report: &mut Report<'_>, subject: &Subject<'_>, snapshot: &Snapshot) {
+/// `versions` has each Network's `defaults.minecraftVersion`.
+pub(super) fn check(
+    report: &mut Report<'_>,
+    subject: &Subject<'_>,
+    snapshot: &Snapshot,
+    versions: &BTreeMap<&str, &str>,
+) {
     let Some(node) = subject.node.get("spec") else { return };
     if subject.object.kind == Kind::Network {
         if let Ok(network) = Network::read(subject.object.spec) {
@@ -43,7 +51,7 @@ pub(super) fn check(report: &mut Report<'_>, subject: &Subject<'_>, snapshot: &S
     if let Some(member) = &spec.member_resources {
         check_max(report, node, member, spec.resources.as_ref());
     }
-    env::check(report, node, &spec);
+    env::check(report, node, &spec, versions.get(&*spec.network_ref.name).copied());
     // A missing ceiling is reported already, and should not hide a missing Network.
     if let Ok(group) = Group::new(GroupSpec { max_instances: Some(0), ..spec }) {
         check_network(report, node, &group, subject.object.namespace, snapshot);

@@ -118,10 +118,16 @@ pub fn lint(manifests: &Manifests, allowed: &[LintCode]) -> Vec<Finding> {
             subjects.extend(envelope.object().map(|object| Subject { file: index, node, object, misshapen }));
         });
     }
+    let versions = subjects
+        .iter()
+        .filter_map(|subject| {
+            Some((subject.object.name, subject.object.spec?.get("defaults")?.get("minecraftVersion")?.text()?))
+        })
+        .collect();
     for subject in &subjects {
         report.file = subject.file;
         check_metadata(&mut report, subject);
-        group::check(&mut report, subject, &snapshot);
+        group::check(&mut report, subject, &snapshot, &versions);
     }
     between::check(&mut report, &subjects);
     report.finish()

@@ -29,7 +29,7 @@ use self::routes::Route;
 use crate::crd::word;
 use crate::replica::{Replica, Role};
 
-/// A handover that is planned takes less than this, so its callers never notice it.
+/// How long a call waits for a new leader to read the cluster.
 const LEADER_WAIT: Duration = Duration::from_secs(3);
 
 struct Door {

@@ -95,7 +95,7 @@ impl Order {
                 let mut state = term.state.lock();
                 state.prepared_namespaces.remove(&key.namespace);
                 // The watch selects by our label, and would never tell that a stranger's pod has gone.
-                if state.pods.get(key).is_some_and(|pod| pod.owner.is_none()) {
+                if error.is_status(409) && state.pods.get(key).is_none_or(|pod| pod.owner.is_none()) {
                     state.forget::<Pod>(key);
                     return Ok(Some((Cause::PodNameConflict, String::new())));
                 }

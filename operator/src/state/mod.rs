@@ -120,7 +120,7 @@ impl State {
 
     pub fn end_list<T: Cached>(&mut self) {
         for key in T::store(self).unlisted() {
-            self.forget::<T>(&key);
+            self.change::<T>(&key, |store| store.remove(&key));
         }
     }
 

@@ -60,10 +60,13 @@ impl<T> Store<T> {
         if origin == Origin::Watch {
             self.advance(version);
         }
-        if overtaken || known >= Some(version) {
-            if let Some(item) = self.items.get_mut(key).filter(|_| origin == Origin::List) {
+        // A list overrules all from before it began, even with a lower version, as after etcd is restored.
+        let overruled =
+            self.items.get_mut(key).filter(|item| origin == Origin::List && item.list != self.list).map(|item| {
                 item.list = self.list;
-            }
+                item.version != version
+            });
+        if !overruled.unwrap_or(!overtaken && known < Some(version)) {
             return false;
         }
         self.items.insert(key.clone(), Item { version, list: self.list, value: Arc::new(value()) });
@@ -73,7 +76,11 @@ impl<T> Store<T> {
     /// The watch says that it was deleted at `version`. Says whether that removed anything.
     pub fn delete(&mut self, key: &Key, version: u64) -> bool {
         self.advance(version);
-        self.version(key).is_some_and(|known| known <= version) && self.items.remove(key).is_some()
+        self.version(key).is_some_and(|known| known <= version) && self.remove(key)
+    }
+
+    pub fn remove(&mut self, key: &Key) -> bool {
+        self.items.remove(key).is_some()
     }
 
     /// A call found it gone.
@@ -83,6 +90,8 @@ impl<T> Store<T> {
 
     pub fn begin_list(&mut self) {
         self.list += 1;
+        self.watched = 0;
+        self.gone.clear();
     }
 
     /// What the list did not have, and no call has shown since it began.
