@@ -6,6 +6,8 @@
 mod npm;
 #[cfg(not(feature = "npm"))]
 mod plain;
+#[cfg(not(feature = "npm"))]
+mod state;
 
 /// Smaller and faster than the standard allocator for this target.
 #[global_allocator]

@@ -5,11 +5,9 @@
 
 #![expect(unsafe_code, reason = "exports need unmangled names, and take raw pointers")]
 
-mod state;
-
 use std::ptr;
 
-use state::with_state;
+use crate::state::with_state;
 
 /// The version of these exports.
 #[unsafe(no_mangle)]
