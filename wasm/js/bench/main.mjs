@@ -67,7 +67,7 @@ async function firstAnswer(project) {
   writeFileSync(script, `import { load } from "spawngate";\nif (!(await load()).${start}.ok) process.exit(1);\n`);
   /** @param {string[]} args */
   const node = (args) => () => timed(() => execFileSync(process.execPath, args, { stdio: "ignore", env: {} }));
-  const { ours, peer } = await medians(40, node([script]), node(["-e", "0"]));
+  const { ours, peer } = await medians(25, node([script]), node(["-e", "0"]));
   return {
     what: "Node: loading to first answer, on top of `node -e 0`",
     kind: "within",

@@ -11,6 +11,8 @@ import { Form } from "./form.ts";
 import { fromFragment, toFragment } from "./link.ts";
 import { SNIPPETS } from "./snippets.ts";
 
+/** One file, so that pasting over it leaves none of the example behind. */
+const EXAMPLE = { name: "manifests.yaml", text: `${privateServers}---\n${network}` };
 /** Chromium opens no longer URL. */
 const LONGEST_LINK = 2_000_000;
 
@@ -44,11 +46,7 @@ export class Page {
       key: "steve",
       options: { memoryLimit: "7Gi" },
     };
-    const example = [
-      { name: "private-servers.yaml", text: privateServers },
-      { name: "network.yaml", text: network },
-    ];
-    this.#editor.open(link ? [{ name: "link.json", text: link.objects }] : example);
+    this.#editor.open([link ? { name: "link.json", text: link.objects } : { ...EXAMPLE }]);
   }
 
   #prepare(): void {

@@ -110,6 +110,12 @@ describe("calls", () => {
     assert.equal(mock.requests.length, 5);
   });
 
+  test("never send a 100 MB string", async (t) => {
+    const { mock, client } = await setUp(t);
+    assert.equal((await client.stop("k".repeat(100e6))).code, "PAST_LIMIT");
+    assert.deepEqual(mock.requests, []);
+  });
+
   test("fail at once on a wrong set-up", async (t) => {
     await assert.rejects(connect(), /set SPAWNGATE_URL/);
     await assert.rejects(setUp(t, { url: "http://127.0.0.1", token: "t" }), /must start with https/);

@@ -14,10 +14,14 @@ const TARGET_DIR: &str = "target/npm";
 /// Writes `binding.js`, `binding.d.ts` and `spawngate.wasm` into `folder`.
 pub fn generate(sh: &Shell, folder: &Path) -> Result<()> {
     let flags = format!("--remap-path-prefix={}/registry/src=", sh.var("CARGO_HOME")?);
-    cargo(sh, "build")?.args(["--profile", "wasm"]).env("CARGO_ENCODED_RUSTFLAGS", flags).run()?;
+    cargo(sh, "build")?
+        .args(["--profile", "wasm", "--target-dir", TARGET_DIR])
+        .env("CARGO_ENCODED_RUSTFLAGS", flags)
+        .run()?;
     let built = sh.current_dir().join(format!("{TARGET_DIR}/{WASM_TARGET}/wasm/spawngate_wasm.wasm"));
     let (bound, optimised) = (folder.join("binding_bg.wasm"), folder.join("spawngate.wasm"));
     let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
+    // `lint` and `dist` both ask for these files, and wasm-opt takes seconds.
     if modified(&optimised) > modified(&built).max(modified(&std::env::current_exe()?)) {
         return Ok(());
     }
@@ -38,5 +42,5 @@ pub fn clippy(sh: &Shell) -> Result<()> {
 
 fn cargo<'a>(sh: &'a Shell, verb: &str) -> Result<Cmd<'a>> {
     let arguments = [verb, "--locked", "--package", "spawngate-wasm", "--features", "npm", "--target", WASM_TARGET];
-    Ok(tools::wasm_cargo(sh)?.args(arguments).env("CARGO_TARGET_DIR", TARGET_DIR))
+    Ok(tools::wasm_cargo(sh)?.args(arguments))
 }

@@ -1,5 +1,5 @@
 import { SpawngateError } from "../error.ts";
-import { checkedOptions, mistyped } from "../input.ts";
+import { checkedOptions, isPastLimit, mistyped, pastLimit } from "../input.ts";
 import type { Rules } from "../rules.ts";
 import type { Spawngate } from "../spawngate.ts";
 import type {
@@ -156,7 +156,7 @@ export class Client {
     return this.#post(op, request, how, deadline, isUndecided);
   }
 
-  #post<Accepted>(
+  async #post<Accepted>(
     op: string,
     request: object,
     how: (CallOptions & DryRun) | undefined,
@@ -164,6 +164,7 @@ export class Client {
     retry = how?.dryRun ? isUndecided : isTransient,
   ): Promise<Answer<Accepted>> {
     const body = JSON.stringify({ ...request, namespace: this.#namespace(how) });
+    if (isPastLimit(body)) return JSON.parse(pastLimit());
     return this.#operator.ask({ path: `/v1/${op}`, body }, deadline, retry);
   }
 
