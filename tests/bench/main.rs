@@ -1,5 +1,6 @@
 //! Measures each target beside its peer, in one run. `docs/speed.md` has the method.
 
+mod clients;
 mod command;
 mod decisions;
 mod operator;
@@ -10,15 +11,19 @@ use table::Table;
 type Group = (&'static str, fn(&mut Table));
 
 fn main() {
-    let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-    let groups: [Group; 4] = [
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let groups: [Group; 6] = [
         ("decisions", decisions::measure),
         ("command", command::measure),
         ("size", module_size),
+        ("node", clients::node),
+        ("jvm", clients::jvm),
         ("operator", operator::measure),
     ];
     let mut table = Table::default();
-    for (name, measure) in groups.into_iter().filter(|(name, _)| name.contains(&filter)) {
+    for (name, measure) in
+        groups.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
+    {
         eprintln!("measuring {name}");
         measure(&mut table);
     }

@@ -1,28 +1,16 @@
 //! The command, against a real operator.
 
-use std::process::{Command, Stdio};
-
 use serde_json::{Value, json};
-use spawngate_tests::spawngate;
+use spawngate_tests::{configure, spawngate};
 
 use crate::assert_mentions;
 use crate::site::Site;
 
 impl Site<'_> {
-    /// Gives `command` the three variables of a caller with every verb.
-    pub fn configure<'a>(&self, command: &'a mut Command, token: &str) -> &'a mut Command {
-        let ca = self.plane.folder.join(format!("{}.crt", self.namespace));
-        std::fs::write(&ca, &self.operator.api.ca).unwrap();
-        command
-            .env("SPAWNGATE_URL", &self.operator.api.url)
-            .env("SPAWNGATE_TOKEN", token)
-            .env("SPAWNGATE_CA", ca)
-            .stdin(Stdio::null())
-    }
-
     /// The exit status, and all that it printed.
     fn spawngate(&self, arguments: &str) -> (i32, String) {
-        let output = self.configure(spawngate().args(arguments.split(' ')), &self.plane.admin.token).output().unwrap();
+        let output =
+            configure(spawngate().args(arguments.split(' ')), self.plane, &self.operator.api).output().unwrap();
         (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
     }
 
@@ -75,7 +63,8 @@ fn the_token_goes_to_no_server_but_the_operator() {
     let site = Site::new(json!({}), "");
     site.expect(&format!("list --url {}", site.operator.health.url), 2, "must start with https://");
     site.expect(&format!("list --ca {}", site.plane.folder.join("ca.crt").display()), 2, "certificate");
-    let output = site.configure(spawngate().arg("list"), "made-up").output().unwrap();
+    let output =
+        configure(spawngate().arg("list"), site.plane, &site.operator.api.with_token("made-up")).output().unwrap();
     assert_eq!(output.status.code(), Some(1));
     assert_mentions(String::from_utf8_lossy(&output.stdout), "UNAUTHENTICATED");
 }

@@ -25,13 +25,6 @@ fn the_generated_files_are_up_to_date() {
     }
 }
 
-#[test]
-fn the_examples_apply() {
-    PLANE.add_namespace("minecraft");
-    PLANE.kubectl(&["apply", "--warnings-as-errors", "-f", checkout("examples").to_str().unwrap()], "").unwrap();
-    assert_mentions(PLANE.kubectl(&["get", "mcgroup", "-n", "minecraft"], "").unwrap(), "OnDemand");
-}
-
 /// What the API server says against the object, once it is known that lint gives the same verdict.
 #[track_caller]
 fn complaint(object: &Value) -> Option<String> {

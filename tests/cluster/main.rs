@@ -1,6 +1,7 @@
 //! The operator against a real API server. The tests share one control plane, each with a namespace and an operator.
 
 mod access;
+mod clients;
 mod command;
 mod crds;
 mod faults;

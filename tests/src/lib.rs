@@ -7,12 +7,13 @@ pub mod objects;
 pub mod workload;
 
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::{env, fs};
 
 use serde_json::Value;
 use spawngate_host::{Limits, Module};
+use spawngate_testbed::{Client, ControlPlane};
 pub use spawngate_testbed::{binary, checkout};
 
 /// A file that `cargo xtask` builds.
@@ -35,6 +36,14 @@ pub fn spawngate() -> Command {
     let mut command = Command::new(binary("spawngate"));
     command.current_dir(checkout(""));
     command
+}
+
+/// Gives `command` the three variables of this caller of an operator.
+pub fn configure<'a>(command: &'a mut Command, plane: &ControlPlane, caller: &Client) -> &'a mut Command {
+    let ca = plane.folder.join(format!("ca-{:08x}.crt", fastrand::u32(..)));
+    fs::write(&ca, &caller.ca).unwrap();
+    command.env("SPAWNGATE_URL", &caller.url).env("SPAWNGATE_TOKEN", &caller.token).env("SPAWNGATE_CA", ca);
+    command.env_remove("SPAWNGATE_TOKEN_FILE").stdin(Stdio::null())
 }
 
 /// The Go baseline.

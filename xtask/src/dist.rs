@@ -4,6 +4,13 @@ use anyhow::Result;
 use xshell::{Shell, cmd};
 
 use crate::tools::{self, WASM_TARGET};
+use crate::{java, js};
+
+pub fn all(sh: &Shell) -> Result<()> {
+ module(sh)?;
+ js::dist(sh)?;
+ java::dist(sh)
+}
 
 /// Builds `dist/spawngate.wasm`.
 pub fn module(sh: &Shell) -> Result<()> {

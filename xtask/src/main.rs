@@ -2,6 +2,8 @@
 
 mod dist;
 mod fuzz;
+mod java;
+mod js;
 mod test;
 mod tools;
 
@@ -36,8 +38,9 @@ enum Task {
     Dev,
     /// Measure every target beside its peer
     Bench {
-        /// Only the groups of rows whose name contains this
-        filter: Option<String>,
+        /// Only these groups of rows
+        #[arg(value_parser = ["decisions", "command", "size", "node", "jvm", "operator"])]
+        groups: Vec<String>,
     },
 }
 
@@ -48,20 +51,22 @@ fn main() -> Result<()> {
     tools::install(&sh)?;
     match task {
         Task::Test { full } => test::all(&sh, full),
-        Task::Lint => test::lint(&sh),
+        Task::Lint => dist::module(&sh).and_then(|()| test::lint(&sh)),
         Task::Fuzz { runs } => dist::module(&sh).and_then(|()| fuzz::run(&sh, runs)),
-        Task::Dist => dist::module(&sh),
+        Task::Dist => dist::all(&sh),
         Task::Dev => dev(&sh),
-        Task::Bench { filter } => bench(&sh, filter),
+        Task::Bench { groups } => bench(&sh, &groups),
     }
 }
 
-fn bench(sh: &Shell, filter: Option<String>) -> Result<()> {
-    dist::module(sh)?;
+fn bench(sh: &Shell, groups: &[String]) -> Result<()> {
+    dist::all(sh)?;
+    java::build_bench(sh)?;
     test::build_baseline(sh)?;
     // Both with the whole workspace's features, so that nothing is built twice.
-    cmd!(sh, "cargo build --locked --release --workspace --bins --bench targets").run()?;
-    cmd!(sh, "cargo bench --locked --workspace --bench targets -- {filter...}").run()?;
+    cmd!(sh, "cargo build --locked --release --workspace --exclude xtask --bins --bench targets").run()?;
+    cmd!(sh, "target/release/fixtures target/fixtures 0").run()?;
+    cmd!(sh, "cargo bench --locked --workspace --exclude xtask --bench targets -- {groups...}").run()?;
     Ok(())
 }
 
@@ -72,7 +77,7 @@ fn dev(sh: &Shell) -> Result<()> {
     {
         sh.remove_path("target/dev/env")?;
     }
-    cmd!(sh, "cargo build --locked --workspace --bins").run()?;
+    cmd!(sh, "cargo build --locked --workspace --exclude xtask --bins").run()?;
     // It takes our place, so that it gets the signal that ends it.
     Err(Command::from(cmd!(sh, "target/debug/dev")).exec().into())
 }

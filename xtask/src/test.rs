@@ -4,20 +4,24 @@ use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::tools::{self, WASM_TARGET};
-use crate::{dist, fuzz};
+use crate::{dist, fuzz, java, js};
 
 const BASELINE: &str = "tests/baseline";
 
 pub fn all(sh: &Shell, full: bool) -> Result<()> {
+    dist::all(sh)?;
     lint(sh)?;
-    dist::module(sh)?;
     build_baseline(sh)?;
     cmd!(sh, "go -C {BASELINE} test ./...").run()?;
     // With the tests' own targets, so that the dependencies are built with one set of features.
-    cmd!(sh, "cargo build --locked --workspace --bins --tests").run()?;
+    cmd!(sh, "cargo build --locked --workspace --exclude xtask --bins --tests").run()?;
     // The cluster tests mostly wait, so more of them run at once than there are cores.
-    let test = cmd!(sh, "cargo test --locked --workspace -- --test-threads 6");
+    let test = cmd!(sh, "cargo test --locked --workspace --exclude xtask -- --test-threads 6");
     test.env("SPAWNGATE_TEST_FULL", if full { "1" } else { "" }).run()?;
+    let generated = if full { "100000" } else { "5000" };
+    cmd!(sh, "target/debug/fixtures target/fixtures {generated}").run()?;
+    js::test(sh, full)?;
+    java::test(sh, full)?;
     fuzz::run(sh, if full { 1_000_000 } else { 50_000 })?;
     if full {
         install(sh)?;
@@ -38,7 +42,8 @@ pub fn lint(sh: &Shell) -> Result<()> {
     ensure!(unformatted.is_empty(), "gofmt would change {unformatted}");
     cmd!(sh, "go -C {BASELINE} vet ./...").run()?;
     cmd!(sh, "shellcheck .ci/run").run()?;
-    Ok(())
+    js::lint(sh)?;
+    java::lint(sh)
 }
 
 pub fn build_baseline(sh: &Shell) -> Result<()> {

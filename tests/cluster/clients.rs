@@ -1,0 +1,32 @@
+//! `examples/`, and the JavaScript and Java clients, against a real operator.
+
+use std::process::Command;
+
+use spawngate_testbed::{Operator, checkout};
+use spawngate_tests::{built, configure};
+
+use crate::assert_mentions;
+use crate::site::PLANE;
+
+#[test]
+fn the_examples_apply_and_both_clients_run_on_them() {
+    PLANE.add_namespace("minecraft");
+    PLANE.kubectl(&["apply", "--warnings-as-errors", "-f", checkout("examples").to_str().unwrap()], "").unwrap();
+    assert_mentions(PLANE.kubectl(&["get", "mcgroup", "-n", "minecraft"], "").unwrap(), "OnDemand");
+    let operator = Operator::start(&PLANE, &PLANE.admin.url, "--watch-namespace=minecraft");
+    let caller = operator.api.with_token(&PLANE.add_caller(
+        "minecraft",
+        "clients",
+        &["check", "start", "stop", "delete", "list"],
+    ));
+    operator.await_lead();
+
+    let (mut node, mut java) = (Command::new("node"), Command::new("java"));
+    node.args(["--test", "wasm/js/test/operator.test.mjs"]);
+    java.arg("-cp").arg(built(checkout(&format!("dist/spawngate-{}.jar", env!("CARGO_PKG_VERSION")))));
+    java.arg("wasm/java/src/it/OperatorCheck.java");
+    for mut client in [node, java] {
+        let output = configure(&mut client, &PLANE, &caller).current_dir(checkout("")).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
+    }
+}
