@@ -1,0 +1,8 @@
+package dev.spawngate;
+
+/**
+ * An accepted stop.
+ *
+ * @param name the server that goes; its world stays
+ */
+public record Stopped(String name) { }
