@@ -1,0 +1,66 @@
+package dev.spawngate.client;
+
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** Turns the servers that there are into the callbacks that a listener is still owed. */
+final class Registry {
+    private final ServerListener listener;
+    private final Map<String, ServerInfo> registered = new HashMap<>();
+    private final Set<String> drained = new HashSet<>();
+
+    Registry(ServerListener listener) {
+        this.listener = listener;
+    }
+
+    void reconcile(Map<String, ServerInfo> servers) {
+        // First, since a new server may have the name or the address of an old one.
+        for (String id : List.copyOf(registered.keySet())) {
+            if (!continues(id, servers.get(id))) {
+                drained.remove(id);
+                tell(listener::unregister, registered.remove(id));
+            }
+        }
+        servers.forEach((id, server) -> {
+            if (!registered.containsKey(id)) {
+                if (server.phase() == ServerInfo.Phase.READY && tell(listener::register, server)) {
+                    registered.put(id, server);
+                }
+            } else if (isDraining(server) && !drained.contains(id) && tell(listener::drain, server)) {
+                drained.add(id);
+            }
+        });
+    }
+
+    void report(Throwable error) {
+        try {
+            listener.error(error);
+        } catch (Throwable again) {
+            System.getLogger("dev.spawngate").log(System.Logger.Level.WARNING, "the error callback threw", again);
+        }
+    }
+
+    private boolean continues(String id, ServerInfo now) {
+        ServerInfo was = registered.get(id);
+        return now != null && now.uid().equals(was.uid()) && now.address().equals(was.address())
+                && (isDraining(now) || now.phase() == ServerInfo.Phase.READY && !drained.contains(id));
+    }
+
+    private static boolean isDraining(ServerInfo server) {
+        return server.phase() == ServerInfo.Phase.DRAINING;
+    }
+
+    private boolean tell(Consumer<ServerInfo> callback, ServerInfo server) {
+        try {
+            callback.accept(server);
+            return true;
+        } catch (Throwable error) {
+            report(error);
+            return false;
+        }
+    }
+}
