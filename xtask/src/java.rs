@@ -5,8 +5,6 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
-use crate::tools;
-
 const PROJECT: &str = "wasm/java";
 const NAME: &str = "spawngate-0.1.0";
 /// conda's JDK has a trust store of its own, without the authorities that an admin has added to the system's.
@@ -52,7 +50,7 @@ fn maven<'a>(sh: &'a Shell, project: &str) -> Cmd<'a> {
 fn snippets(sh: &Shell, full: bool) -> Result<()> {
     let (checkout, folder) = (sh.current_dir(), sh.create_temp_dir()?);
     let (jar, it) = (checkout.join(format!("dist/{NAME}.jar")), checkout.join(PROJECT).join("src/it"));
-    let repository = format!("-Dmaven.repo.local={}", tools::folder(sh).join("maven").display());
+    let repository = format!("-Dmaven.repo.local={}", checkout.join("target/maven").display());
     let manual = sh.read_file("README.md")? + &sh.read_file("docs/java.md")?;
     let blocks: Vec<_> = manual.split("```java\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
     ensure!(!blocks.is_empty(), "the manual has no Java");

@@ -1,0 +1,158 @@
+package dev.spawngate.client;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpsConfigurator;
+import com.sun.net.httpserver.HttpsServer;
+import dev.spawngate.Reason;
+import dev.spawngate.Result;
+import dev.spawngate.Spawngate;
+import dev.spawngate.StartOptions;
+import dev.spawngate.Stopped;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.KeyStore;
+import java.time.Duration;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.SSLContext;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Against an HTTPS server on loopback that gives scripted replies. */
+class OperatorClientTest implements ServerListener {
+    private static final String STARTED = "{'ok':true,'name':'far','alreadyRunning':true,'warnings':[],'new':[{}]}";
+    private static final String BUSY = "{'ok':false,'reason':'UNAVAILABLE','code':'NEW','message':'m'}";
+
+    private final Queue<String> replies = new ConcurrentLinkedQueue<>();
+    private final BlockingQueue<String> seen = new LinkedBlockingQueue<>();
+    private final BlockingQueue<String> calls = new LinkedBlockingQueue<>();
+    private final AtomicBoolean throwOnce = new AtomicBoolean(true);
+    private HttpsServer operator;
+    private OperatorClient client;
+    private Path token;
+
+    @BeforeEach
+    void serve(@TempDir Path folder) throws Exception {
+        String keytool = System.getProperty("java.home") + "/bin/keytool";
+        String flags = " -genkeypair -alias a -keyalg EC -dname CN=a -ext san=ip:127.0.0.1"
+                + " -keystore k -storepass secret";
+        assertEquals(0, new ProcessBuilder((keytool + flags).split(" ")).directory(folder.toFile()).start().waitFor());
+        KeyStore store = KeyStore.getInstance(folder.resolve("k").toFile(), "secret".toCharArray());
+        KeyManagerFactory keys = KeyManagerFactory.getInstance("PKIX");
+        keys.init(store, "secret".toCharArray());
+        SSLContext tls = SSLContext.getInstance("TLS");
+        tls.init(keys.getKeyManagers(), null, null);
+        operator = HttpsServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        operator.setHttpsConfigurator(new HttpsConfigurator(tls));
+        operator.createContext("/", this::reply);
+        operator.start();
+        token = Files.writeString(folder.resolve("token"), "old\n");
+        client = OperatorClient.builder().url("https://127.0.0.1:" + operator.getAddress().getPort()).tokenFile(token)
+                .ca(Files.write(folder.resolve("ca"), store.getCertificate("a").getEncoded()))
+                .deadline(Duration.ofSeconds(8)).silence(Duration.ofSeconds(3)).build();
+    }
+
+    @AfterEach
+    void stop() {
+        client.close();
+        operator.stop(0);
+    }
+
+    @Test
+    void retriesWithTheNewTokenAndPassesOverWhatIsUnknown() {
+        replies.addAll(List.of(BUSY, "<html>", STARTED, BUSY.replace("UNAVAILABLE", "NEWER")));
+        assertEquals("far", join(client.start("g", "k", StartOptions.NONE)).orElseThrow().name());
+        assertEquals(List.of("Bearer old", "Bearer new", "Bearer new"),
+                seen.stream().map(call -> call.substring(0, 10)).toList());
+        assertEquals(Reason.UNKNOWN, ((Result.Refused<Stopped>) join(client.stop("s"))).refusal().reason());
+        client.close();
+        assertThrows(IllegalStateException.class, () -> client.stop("s"));
+    }
+
+    @Test
+    void aStaleNoIsRefreshedAndOtherRulesGetADryRun() throws InterruptedException {
+        replies.addAll(List.of("{'objects':[],'rulesVersion':'" + Spawngate.rulesVersion() + "'}",
+                "{'objects':[],'rulesVersion':'other'}", STARTED));
+        assertInstanceOf(Result.Refused.class, join(client.precheck("g", "k", StartOptions.NONE)));
+        Thread.sleep(2100);
+        assertEquals("far", join(client.precheck("g", "k", StartOptions.NONE)).orElseThrow().name());
+        assertTrue(List.copyOf(seen).get(2).contains("\"dryRun\":true"));
+    }
+
+    @Test
+    void aWatchOutlivesAThrowSilenceAndANewRun() throws InterruptedException {
+        replies.add(sync("1", "Ready") + "{'type':'NEWER'}\n");
+        replies.add(sync("1", "Ready") + sync("2", "Ready") + sync("2", "Draining") + "{'type':'SYNC','servers':[]}\n");
+        client.watch("", this);
+        for (String expected : List.of("register 1", "unregister 1", "register 2", "drain 2", "unregister 2")) {
+            assertEquals(expected, calls.poll(20, TimeUnit.SECONDS));
+        }
+    }
+
+    @Test
+    void waitingPassesOverTheLastRunAndEndsWithThisOne() {
+        replies.add(sync("1", "Failed") + sync("2", "Ready"));
+        replies.add(sync("3", "Pending") + sync("3", "Failed"));
+        assertEquals("2", join(client.awaitReady("s", Duration.ofSeconds(20))).uid());
+        var failure = assertThrows(CompletionException.class, () -> join(client.awaitReady("s", Duration.ofDays(1))));
+        assertEquals("s will not be Ready; FAILED: m", failure.getCause().getMessage());
+    }
+
+    @Override
+    public void register(ServerInfo server) {
+        if (throwOnce.getAndSet(false)) {
+            throw new IllegalStateException("a plugin's bug");
+        }
+        calls.add("register " + server.uid());
+    }
+
+    @Override
+    public void drain(ServerInfo server) {
+        calls.add("drain " + server.uid());
+    }
+
+    @Override
+    public void unregister(ServerInfo server) {
+        calls.add("unregister " + server.uid());
+    }
+
+    /** A watch is left open and silent after its reply. */
+    private void reply(HttpExchange exchange) throws IOException {
+        String body = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
+        seen.add(exchange.getRequestHeaders().getFirst("Authorization") + body);
+        Files.writeString(token, "new");
+        exchange.sendResponseHeaders(200, 0);
+        exchange.getResponseBody().write(replies.remove().replace('\'', '"').getBytes(UTF_8));
+        exchange.getResponseBody().flush();
+        if (!exchange.getRequestURI().getPath().equals("/v1/watch")) {
+            exchange.close();
+        }
+    }
+
+    private static String sync(String uid, String phase) {
+        return "{'type':'SYNC','servers':[{'namespace':'n','name':'s','group':'g','reason':'r','message':'m',"
+                + "'address':'a:1','uid':'" + uid + "','phase':'" + phase + "'}]}\n";
+    }
+
+    private static <T> T join(CompletionStage<T> stage) {
+        return stage.toCompletableFuture().join();
+    }
+}
