@@ -9,6 +9,7 @@ use crate::{Denial, Snapshot};
 
 impl Snapshot {
     /// Decides a delete. A claim goes only if its labels name this very group and key.
+    #[inline(never)]
     pub fn delete(&self, namespace: Option<&str>, group: &str, key: &str) -> Result<Deleted, Refusal> {
         let decide = || {
             let name = server_name(group, key).map_err(Why::Name)?;

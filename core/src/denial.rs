@@ -50,6 +50,7 @@ impl<'a> Denial<'a> {
     /// The answer: the field, the numbers, and the nearest value that would pass.
     pub fn refusal(&self) -> Refusal {
         let guess = match self.why {
+            Why::Size(sizing, options, fault) => return sizing.refusal(options, fault),
             Why::Name(_) => names::meant_key(self.group, self.key).filter(|meant| meant != self.key),
             Why::GroupNotFound { snapshot, namespace } => {
                 closest(self.group, &mut snapshot.group_names(namespace).filter(|name| names::is_dns_subdomain(name)))
@@ -62,6 +63,7 @@ impl<'a> Denial<'a> {
 
     /// The same, without a guess at which key or group was meant.
     #[expect(clippy::too_many_lines, reason = "a table, with one sentence for each case")]
+    #[inline(never)]
     pub(crate) fn refusal_without_guess(&self) -> Refusal {
         let (group, key) = (Quoted(self.group), Quoted(self.key));
         // Past the check of the name, these hold nothing but a DNS name's characters.

@@ -61,6 +61,7 @@ pub(crate) struct Claim {
 }
 
 impl Server {
+    #[inline(never)]
     pub fn read(object: &Object<'_>) -> Self {
         let read = || {
             let spec: ServerSpec = read_spec(object.spec)?;
@@ -93,6 +94,7 @@ impl State {
 
 impl Claim {
     /// `server` is the claim's name without its suffix.
+    #[inline(never)]
     pub fn read(object: &Object<'_>, server: &str) -> Readable<Self> {
         let labels = pick(object.labels, [MANAGED_BY_LABEL, GROUP_LABEL, KEY_LABEL])
             .ok_or("metadata.labels is not a mapping")?;
@@ -122,6 +124,7 @@ impl Fleet {
         self.occupancy.get(group).copied().unwrap_or_default()
     }
 
+    #[inline(never)]
     pub fn add_server(&mut self, name: &str, mut server: Server) {
         let slot = self.slots.entry(name.into()).or_default();
         if let Some(earlier) = slot.server.take() {

@@ -19,6 +19,7 @@ pub(crate) struct Group {
 }
 
 impl Group {
+    #[inline(never)]
     pub fn new(spec: GroupSpec) -> Readable<Self> {
         if spec.group_type == GroupType::OnDemand && spec.max_instances.is_none() {
             return Err("spec.maxInstances is required for type OnDemand".into());
@@ -45,6 +46,7 @@ pub(crate) struct Network {
 }
 
 impl Network {
+    #[inline(never)]
     pub fn read(spec: Option<Json<'_>>) -> Readable<Self> {
         let spec: NetworkSpec = if spec.is_some() { read_spec(spec)? } else { NetworkSpec::default() };
         Ok(Self { resources: spec.defaults.and_then(|defaults| defaults.resources).unwrap_or_default() })

@@ -119,6 +119,7 @@ const PREFIXES: [(&str, Sets); 4] = [
 ];
 
 impl HeapFlags {
+    #[inline(never)]
     pub fn read(env: &[EnvVar], kind: ImageKind) -> Self {
         let mut flags = Self::default();
         let (before, after) = variables(kind);

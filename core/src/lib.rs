@@ -3,6 +3,8 @@
 //! Nothing here does I/O, reads a clock, draws a random number or panics, so the same request gets the same answer
 //! in the operator, in the command and in the WebAssembly module.
 //!
+//! `#[inline(never)]` keeps the module's functions small: a JVM compiles no method above 8,000 bytes.
+//!
 //! ```
 //! use spawngate_core::{Options, Snapshot};
 //!

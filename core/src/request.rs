@@ -22,6 +22,7 @@ pub(crate) struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
+    #[inline(never)]
     pub fn read(&mut self, request: Json<'a>) -> Result<(), Refusal> {
         if !request.is_mapping() {
             return Err(Refusal::new(

@@ -40,6 +40,7 @@ impl Snapshot {
         Self::read(Document::request(objects)?.root())
     }
 
+    #[inline(never)]
     pub(crate) fn read(objects: Json<'_>) -> Result<Self, Refusal> {
         if !objects.is_list() {
             return Err(bad("objects", format!("objects must be a list, not {objects}")));
@@ -50,6 +51,7 @@ impl Snapshot {
         Ok(snapshot)
     }
 
+    #[inline(never)]
     pub(crate) fn add(&mut self, envelope: &Envelope<'_>) -> Result<(), String> {
         let Some(object) = envelope.object() else { return Ok(()) };
         let Some(name) = object.namespace else {

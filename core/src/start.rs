@@ -58,6 +58,7 @@ impl Snapshot {
     }
 
     /// The sizes that a start would get, whatever its key and the fleet.
+    #[inline(never)]
     pub fn resolve(
         &self,
         namespace: Option<&str>,
@@ -71,6 +72,7 @@ impl Snapshot {
     }
 
     /// For each option, the values that a start with the other `options` could give it.
+    #[inline(never)]
     pub fn bounds(&self, namespace: Option<&str>, group: &str, options: &Options<'_>) -> Result<Bounds, Refusal> {
         let bounds = || {
             let (scope, group) = self.on_demand_group(namespace, group)?;

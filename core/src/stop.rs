@@ -7,6 +7,7 @@ use crate::{Code, Snapshot, denial};
 
 impl Snapshot {
     /// Decides a stop. Only a private server may be stopped, so that a wrong name cannot take a lobby down.
+    #[inline(never)]
     pub fn stop(&self, namespace: Option<&str>, name: &str) -> Result<Stopped, Refusal> {
         let refuse = |code, message| Refusal::new(code, message).at("server");
         let server = self.server(namespace, name).map_err(|_| denial::namespace_required(Kind::Server, name))?;

@@ -1,7 +1,7 @@
 //! The operator, beside bare calls to the same API server.
 //!
-//! The bare calls go to a namespace that the operator does not watch. Each pair of samples is taken in a random
-//! order, so that the work which one leaves behind slows both sides alike.
+//! The bare calls go to a namespace that the operator does not watch. The samples of both sides are
+//! shuffled, so that the work which one leaves behind slows both sides alike.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -179,7 +179,7 @@ impl Bench {
 
     fn accepted_starts(&self, table: &mut Table, suffix: &str) {
         let [ours, bare] =
-            pairs(1_000, [&mut || time(1, || _ = self.start("w")), &mut || time(1, || _ = self.create_bare(1))]);
+            shuffled(1_000, [&mut || time(1, || _ = self.start("w")), &mut || time(1, || _ = self.create_bare(1))]);
         for (name, rank, target) in [("median", 50, 1.5), ("p99", 99, 2.0)] {
             table.within(
                 &format!("an accepted start{suffix}, {name}, against a create"),
@@ -199,7 +199,8 @@ impl Bench {
             sleep(Duration::from_millis(60));
             took
         };
-        let samples = pairs(100, [&mut || until_pod(&|| self.start("w")), &mut || until_pod(&|| self.create_bare(3))]);
+        let samples =
+            shuffled(100, [&mut || until_pod(&|| self.start("w")), &mut || until_pod(&|| self.create_bare(3))]);
         table.within("request to pod, against three creates", samples.map(|samples| percentile(samples, 50)), 1.3);
         self.settle();
     }
@@ -227,7 +228,7 @@ impl Bench {
             nanoseconds(servers.of(&name) - pods.of(&name))
         };
         let model = self.create_bare(1);
-        let samples = pairs(100, [&mut ours, &mut || time(1, || self.write_bare_status(&model))]);
+        let samples = shuffled(100, [&mut ours, &mut || time(1, || self.write_bare_status(&model))]);
         table.within(
             "pod ready to Server Ready, against a status write",
             samples.map(|samples| percentile(samples, 50)),
@@ -346,13 +347,13 @@ impl Arrivals {
     }
 }
 
-fn pairs(count: usize, sides: [&mut dyn FnMut() -> f64; 2]) -> [Vec<f64>; 2] {
+fn shuffled(count: usize, sides: [&mut dyn FnMut() -> f64; 2]) -> [Vec<f64>; 2] {
     let mut samples = [Vec::new(), Vec::new()];
-    for first in std::iter::repeat_with(|| usize::from(fastrand::bool())).take(count) {
-        for side in [first, 1 - first] {
-            samples[side].push(sides[side]());
-            sleep(Duration::from_millis(20));
-        }
+    let mut order = [0, 1].repeat(count);
+    fastrand::shuffle(&mut order);
+    for side in order {
+        samples[side].push(sides[side]());
+        sleep(Duration::from_millis(20));
     }
     samples
 }

@@ -7,9 +7,9 @@ use crate::tools::{self, WASM_TARGET};
 use crate::{java, js};
 
 pub fn all(sh: &Shell) -> Result<()> {
- module(sh)?;
- js::dist(sh)?;
- java::dist(sh)
+    module(sh)?;
+    js::dist(sh)?;
+    java::dist(sh)
 }
 
 /// Builds `dist/spawngate.wasm`.
@@ -21,6 +21,9 @@ pub fn module(sh: &Shell) -> Result<()> {
     tools::wasm_cargo(sh)?.args(build).env("CARGO_ENCODED_RUSTFLAGS", flags).run()?;
     sh.create_dir("dist")?;
     let built = format!("target/module/{WASM_TARGET}/wasm/spawngate_wasm.wasm");
-    cmd!(sh, "wasm-opt -Os --converge --strip-debug --strip-producers {built} -o dist/spawngate.wasm").run()?;
+    // The first keeps functions small enough for a JVM to compile. The lowest memory is the stack's far end.
+    let flags = ["--one-caller-inline-max-function-size=100", "--low-memory-unused", "--zero-filled-memory"];
+    cmd!(sh, "wasm-opt -Os --converge {flags...} --strip-debug --strip-producers {built} -o dist/spawngate.wasm")
+        .run()?;
     Ok(())
 }

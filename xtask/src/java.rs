@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
 const PROJECT: &str = "wasm/java";
-const NAME: &str = "spawngate-0.1.0";
+const NAME: &str = concat!("spawngate-", env!("CARGO_PKG_VERSION"));
 /// conda's JDK has a trust store of its own, without the authorities that an admin has added to the system's.
 const SYSTEM_TRUST: &str = "/etc/ssl/certs/java/cacerts";
 
@@ -24,21 +24,20 @@ pub fn lint(sh: &Shell) -> Result<()> {
     Ok(maven(sh, PROJECT).args(["checkstyle:check", "test-compile"]).run()?)
 }
 
+/// Tests what [`dist`] built, on the files in `target/fixtures`.
 pub fn test(sh: &Shell, full: bool) -> Result<()> {
-    dist(sh)?;
     maven(sh, PROJECT).arg("test").run()?;
     snippets(sh, full)
 }
 
 pub fn build_bench(sh: &Shell) -> Result<()> {
-    dist(sh)?;
     Ok(maven(sh, "wasm/java/bench").arg("package").run()?)
 }
 
 fn maven<'a>(sh: &'a Shell, project: &str) -> Cmd<'a> {
     let mut options = "-XX:TieredStopAtLevel=1 ".to_owned();
     if Path::new(SYSTEM_TRUST).exists() {
-        options += &format!("-Djavax.net.ssl.trustStore={SYSTEM_TRUST} ");
+        options.extend(["-Djavax.net.ssl.trustStore=", SYSTEM_TRUST, " "]);
     }
     options += &sh.var("MAVEN_OPTS").unwrap_or_default();
     cmd!(sh, "mvn --batch-mode --no-transfer-progress --file {project}")
@@ -70,11 +69,12 @@ fn snippets(sh: &Shell, full: bool) -> Result<()> {
         sh.remove_path("target")?;
         sh.copy_file(it.join("pom.xml"), ".")?;
         maven(sh, ".").args([&repository, "install:install-file", &format!("-Dfile={}", jar.display())]).run()?;
-        maven(sh, ".").args([&repository, "compile"]).run()?;
+        maven(sh, ".").args([&repository, "package", "shade:shade"]).run()?;
     }
     for (index, _) in blocks.iter().enumerate().filter(|(_, block)| !block.contains("OperatorClient")) {
         let class = format!("Snippet{index}");
-        let printed = cmd!(sh, "java -cp {jar}:target/classes {class}").read()?;
+        let classes = if full { "target/plugin-1.jar".to_owned() } else { format!("{}:target/classes", jar.display()) };
+        let printed = cmd!(sh, "java -cp {classes} {class}").read()?;
         ensure!(printed.contains("5Gi"), "{class} printed no heap of 5Gi:\n{printed}");
     }
     Ok(())

@@ -16,6 +16,7 @@ use crate::objects::Readable;
 use crate::text::Printable;
 
 /// Reads an object's `spec`.
+#[inline(never)]
 pub(crate) fn read_spec<T: FromJson>(spec: Option<Json<'_>>) -> Readable<T> {
     T::from_json(spec.ok_or("spec is required")?).map_err(|Misread(rest)| format!("spec{rest}").into())
 }

@@ -27,10 +27,15 @@ public final class OperatorCheck {
             client.watch(GROUP, recorder(name, calls));
             expect(get(client.start(GROUP, key, tooLarge)), get(client.precheck(GROUP, key, tooLarge)));
             Started expected = get(client.precheck(GROUP, key, options)).orElseThrow();
+            expect(expected.resources(), get(client.resolve(GROUP, options)).orElseThrow().resources());
+            expect("16Gi", get(client.bounds(GROUP, options)).orElseThrow().memoryLimit().orElseThrow().max());
             try {
                 expect(expected, get(client.start(GROUP, key, options)).orElseThrow());
                 expect(expected.resources(), get(client.awaitReady(name, Duration.ofSeconds(30))).resources());
                 expect("register", calls.poll(30, TimeUnit.SECONDS));
+                try (OperatorClient full = OperatorClient.builder().namespace("minecraft").fullSnapshot().build()) {
+                    expect(true, get(full.precheck(GROUP, key, tooLarge)).orElseThrow().alreadyRunning());
+                }
                 expect(name, get(client.stop(name)).orElseThrow().name());
                 String call = calls.poll(30, TimeUnit.SECONDS);
                 // An empty server may pass Draining with no event.

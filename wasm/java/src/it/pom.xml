@@ -1,4 +1,4 @@
-<!-- A user's project, for the manual's snippets. -->
+<!-- A user's project, for the manual's snippets. It shades the library as a plugin would. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>example</groupId>
@@ -14,4 +14,20 @@
       <version>0.1.0</version>
     </dependency>
   </dependencies>
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <version>3.6.2</version>
+        <configuration>
+          <relocations>
+            <relocation>
+              <pattern>dev.spawngate</pattern>
+              <shadedPattern>example.libs.spawngate</shadedPattern>
+            </relocation>
+          </relocations>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -20,6 +20,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
@@ -48,6 +49,7 @@ class OperatorClientTest implements ServerListener {
     private HttpsServer operator;
     private OperatorClient client;
     private Path token;
+    private Path ca;
 
     @BeforeEach
     void serve(@TempDir Path folder) throws Exception {
@@ -65,9 +67,13 @@ class OperatorClientTest implements ServerListener {
         operator.createContext("/", this::reply);
         operator.start();
         token = Files.writeString(folder.resolve("token"), "old\n");
-        client = OperatorClient.builder().url("https://127.0.0.1:" + operator.getAddress().getPort()).tokenFile(token)
-                .ca(Files.write(folder.resolve("ca"), store.getCertificate("a").getEncoded()))
-                .deadline(Duration.ofSeconds(8)).silence(Duration.ofSeconds(3)).build();
+        ca = Files.write(folder.resolve("ca"), store.getCertificate("a").getEncoded());
+        client = caller().deadline(Duration.ofSeconds(8)).silence(Duration.ofSeconds(3)).build();
+    }
+
+    private OperatorClient.Builder caller() {
+        String url = "https://127.0.0.1:" + operator.getAddress().getPort();
+        return OperatorClient.builder().url(url).tokenFile(token).ca(ca);
     }
 
     @AfterEach
@@ -85,6 +91,30 @@ class OperatorClientTest implements ServerListener {
         assertEquals(Reason.UNKNOWN, ((Result.Refused<Stopped>) join(client.stop("s"))).refusal().reason());
         client.close();
         assertThrows(IllegalStateException.class, () -> client.stop("s"));
+    }
+
+    @Test
+    void theLastRefusalComesBackAtTheDeadline() {
+        replies.addAll(Collections.nCopies(100, BUSY));
+        try (OperatorClient hasty = caller().deadline(Duration.ofSeconds(2)).build()) {
+            assertEquals(Reason.UNAVAILABLE, ((Result.Refused<Stopped>) join(hasty.stop("s"))).refusal().reason());
+        }
+        assertTrue(seen.size() > 1 && seen.size() < 100);
+    }
+
+    @Test
+    void theTokenGoesOnlyToAServerThatTheCurrentCaSigned() throws IOException {
+        byte[] trusted = Files.readAllBytes(ca);
+        Files.write(ca, new byte[0]);
+        assertThrows(CompletionException.class, () -> {
+            try (OperatorClient wary = caller().deadline(Duration.ofSeconds(1)).build()) {
+                join(wary.stop("s"));
+            }
+        });
+        assertTrue(seen.isEmpty());
+        Files.write(ca, trusted);
+        replies.add(STARTED);
+        assertEquals("far", join(client.stop("s")).orElseThrow().name());
     }
 
     @Test
