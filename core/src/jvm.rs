@@ -192,6 +192,8 @@ fn size(text: &str) -> Option<Quantity> {
         "t" | "T" => 40,
         _ => return None,
     };
-    let count = i64::from_str_radix(digits.strip_suffix(unit)?, radix).ok()?;
+    let mut digits = digits.strip_suffix(unit).filter(|digits| !digits.is_empty())?.chars();
+    let count =
+        digits.try_fold(0_i64, |count, c| count.checked_mul(radix.into())?.checked_add(c.to_digit(radix)?.into()))?;
     count.checked_mul(1 << shift).map(Quantity::from_bytes)
 }

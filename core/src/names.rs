@@ -91,7 +91,7 @@ fn has_label_form(text: &str) -> bool {
 
 /// The key that was meant. Nothing is cut off or left out, which could turn one player's key into another's.
 pub(crate) fn meant_key(group: &str, key: &str) -> Option<String> {
-    let key = key.trim().trim_start_matches('{').trim_end_matches('}');
+    let key = key.trim_ascii().trim_start_matches('{').trim_end_matches('}');
     let key = Some(key).filter(|key| key.len() <= MAX_NAME_LENGTH)?;
     let mut meant: String = key.chars().map(|c| if c == '_' { '-' } else { c.to_ascii_lowercase() }).collect();
     if meant.len() > longest_key(group) && meant.split('-').map(str::len).eq([8, 4, 4, 4, 12]) {

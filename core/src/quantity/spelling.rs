@@ -36,7 +36,7 @@ pub(crate) fn of_cores(text: &str) -> Option<String> {
 
 /// The number, with a decimal comma as a point, and the unit.
 fn split(text: &str) -> Option<(String, &str)> {
-    let text = Some(text).filter(|text| text.len() <= MAX_QUANTITY_LENGTH)?.trim();
+    let text = Some(text).filter(|text| text.len() <= MAX_QUANTITY_LENGTH)?.trim_ascii();
     let unit = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.' || c == ',');
     let number = text.strip_suffix(unit)?;
     let number = match number.split_once(',') {
@@ -45,7 +45,7 @@ fn split(text: &str) -> Option<(String, &str)> {
         Some((whole, decimals)) => format!("{whole}.{decimals}"),
         None => number.to_owned(),
     };
-    Some((number, unit.trim_start()))
+    Some((number, unit.trim_ascii_start()))
 }
 
 fn checked(meant: String) -> Option<String> {
