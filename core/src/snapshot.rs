@@ -88,15 +88,15 @@ impl Snapshot {
         }
     }
 
-    /// The only namespace that has a group or a Server of this name, for a request that gives none.
-    pub fn home(&self, kind: Kind, name: &str) -> Result<Option<&str>, Refusal> {
+    /// The only namespace that has a group or a Server of this name. If none has, it is empty, and holds nothing.
+    pub fn home(&self, kind: Kind, name: &str) -> Result<&str, Refusal> {
         let has = |named: &Namespace| match kind {
             Kind::Server => named.fleet.slot(name).is_some_and(|slot| slot.server.is_some()),
             _ => named.groups.contains_key(name),
         };
         let mut homes = self.namespaces.iter().filter(|(_, named)| has(named)).map(|(namespace, _)| &**namespace);
         let home = homes.next();
-        homes.next().map_or(Ok(home), |_| Err(namespace_required(kind, name)))
+        homes.next().map_or(Ok(home.unwrap_or_default()), |_| Err(namespace_required(kind, name)))
     }
 
     /// How many of a group's Servers count against its ceiling.
@@ -112,7 +112,8 @@ impl Snapshot {
         name: &str,
     ) -> Result<(Scope<'a>, &'a Group), Why<'a>> {
         let (scope, group) = self.find(namespace, Kind::Group, |namespace| namespace.groups.get(name))?;
-        let group = group.ok_or(Why::GroupNotFound { snapshot: self, namespace })?;
+        let group =
+            group.ok_or(Why::GroupNotFound { snapshot: self, namespace: namespace.filter(|name| !name.is_empty()) })?;
         Ok((scope, group.as_deref().map_err(|why| Why::Unreadable(Kind::Group, why))?))
     }
 

@@ -137,7 +137,7 @@ async fn decide(door: &Door, term: &Arc<Term>, caller: &Caller, op: Op, mut call
         Op::Resolve | Op::Bounds => ("check", Target::Templates),
     };
     let allowed = door.gate.authorize(term, caller, call.namespace.as_deref(), &[verb], target).await?;
-    call.namespace = if allowed.is_some() { allowed } else { term.home(op, &call)? };
+    call.namespace = Some(allowed.map_or_else(|| term.home(op, &call), Ok)?);
     let namespace = call.namespace.as_deref();
     Ok(match op {
         Op::Start => accepted(&term.start(&call).await?),

@@ -17,9 +17,9 @@ use crate::term::Term;
 
 impl Term {
     /// The namespace that a call is about, if it gives none and the caller may act in all.
-    pub fn home(&self, op: Op, call: &Call) -> Result<Option<String>, Refusal> {
+    pub fn home(&self, op: Op, call: &Call) -> Result<String, Refusal> {
         let (kind, name) = if op == Op::Stop { (Kind::Server, &call.server) } else { (Kind::Group, &call.group) };
-        Ok(self.state.lock().rules.home(kind, name)?.map(str::to_owned))
+        Ok(self.state.lock().rules.home(kind, name)?.to_owned())
     }
 
     pub async fn start(self: &Arc<Self>, call: &Call) -> Result<Accepted, Refusal> {

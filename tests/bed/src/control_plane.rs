@@ -129,21 +129,26 @@ impl ControlPlane {
 
     /// Makes a ServiceAccount with these verbs on the operator's API in its namespace, and gives its token.
     pub fn add_caller(&self, namespace: &str, name: &str, verbs: &[&str]) -> String {
-        let (rbac, metadata) =
-            (format!("/apis/rbac.authorization.k8s.io/v1/namespaces/{namespace}"), json!({"name": name}));
+        self.grant(namespace, name, verbs, &format!("namespaces/{namespace}/"), "Role")
+    }
+
+    /// The same, with the verbs in every namespace.
+    pub fn add_caller_everywhere(&self, namespace: &str, name: &str, verbs: &[&str]) -> String {
+        self.grant(namespace, name, verbs, "cluster", "ClusterRole")
+    }
+
+    fn grant(&self, namespace: &str, name: &str, verbs: &[&str], scope: &str, kind: &str) -> String {
+        let (rbac, metadata) = (format!("/apis/rbac.authorization.k8s.io/v1/{scope}"), json!({"name": name}));
         self.admin.ok(
             "POST",
             &format!("/api/v1/namespaces/{namespace}/serviceaccounts"),
             &json!({"metadata": metadata}),
         );
         let rules = json!([{"apiGroups": ["spawnery.cloud"], "resources": ["members"], "verbs": verbs}]);
-        self.admin.ok("POST", &format!("{rbac}/roles"), &json!({"metadata": metadata, "rules": rules}));
-        let (role, account) = (json!({"kind": "Role", "name": name}), json!({"kind": "ServiceAccount", "name": name}));
-        self.admin.ok(
-            "POST",
-            &format!("{rbac}/rolebindings"),
-            &json!({"metadata": metadata, "roleRef": role, "subjects": [account]}),
-        );
+        self.admin.ok("POST", &format!("{rbac}roles"), &json!({"metadata": metadata, "rules": rules}));
+        let account = json!({"kind": "ServiceAccount", "name": name, "namespace": namespace});
+        let binding = json!({"metadata": metadata, "roleRef": {"kind": kind, "name": name}, "subjects": [account]});
+        self.admin.ok("POST", &format!("{rbac}rolebindings"), &binding);
         self.token(namespace, name, json!({"audiences": ["spawnery-operator"]}))
     }
 }

@@ -16,7 +16,16 @@ fn main() -> anyhow::Result<()> {
     lock.try_lock().context("`cargo xtask dev` is running in this checkout already")?;
     let folder = checkout("target/dev");
     let plane = ControlPlane::start(&folder);
-    plane.add_namespace(NAMESPACE);
+    plane.admin.ok("POST", "/api/v1/namespaces", &json!({"metadata": {"name": NAMESPACE}}));
+    // Nodes of a real size, so that a full cluster can be tried too.
+    let room = json!({"cpu": "128", "memory": "256Gi", "pods": "250"});
+    for node in ["node-1", "node-2"] {
+        plane.admin.ok(
+            "PATCH",
+            &format!("/api/v1/nodes/{node}/status"),
+            &json!({"status": {"capacity": room, "allocatable": room}}),
+        );
+    }
     let secret = json!({"metadata": {"name": "velocity-forwarding-secret"}, "stringData": {"secret": format!("{:032x}", fastrand::u128(..))}});
     plane.admin.ok("POST", &format!("/api/v1/namespaces/{NAMESPACE}/secrets"), &secret);
     plane.kubectl(&["apply", "-f", &checkout("examples").to_string_lossy()], "").map_err(|error| anyhow!(error))?;
@@ -38,7 +47,10 @@ fn main() -> anyhow::Result<()> {
         ("KUBECONFIG", quoted(&folder.join("kubeconfig").display())),
         ("PATH", format!("{command}:{tools}:\"$PATH\"")),
         ("SPAWNGATE_URL", operator.api.url.clone()),
-        ("SPAWNGATE_TOKEN", plane.add_caller(NAMESPACE, "developer", &["check", "start", "stop", "delete", "list"])),
+        (
+            "SPAWNGATE_TOKEN",
+            plane.add_caller_everywhere(NAMESPACE, "developer", &["check", "start", "stop", "delete", "list"]),
+        ),
         ("SPAWNGATE_CA", quoted(&ca.display())),
         ("REDIS_URL", format!("redis://127.0.0.1:{redis_port}")),
     ] {
