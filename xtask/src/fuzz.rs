@@ -16,7 +16,7 @@ const TARGETS: [(&str, &str); 4] = [
 pub fn run(sh: &Shell, runs: u64) -> Result<()> {
     let root = tools::folder(sh);
     if !root.join("bin/cargo-fuzz").exists() {
-        cmd!(sh, "cargo install --locked --debug --root {root} cargo-fuzz@0.13").run()?;
+        cmd!(sh, "cargo install --locked --debug --root {root} cargo-fuzz@^0.13").run()?;
     }
     write_seeds(sh)?;
     for (target, seeds) in TARGETS {
