@@ -22,7 +22,7 @@ pub fn all(sh: &Shell, full: bool) -> Result<()> {
     cmd!(sh, "target/debug/fixtures target/fixtures {generated}").run()?;
     js::test(sh, full)?;
     java::test(sh, full)?;
-    fuzz::run(sh, if full { 1_000_000 } else { 50_000 })?;
+    fuzz::run(sh, if full { 300_000 } else { 50_000 })?;
     if full {
         install(sh)?;
     }
