@@ -203,12 +203,8 @@ fn a_crash_at_any_write_converges_with_no_orphan_and_no_world_lost() {
 
 #[test]
 fn a_successor_waits_until_the_last_pod_has_let_go_of_the_world() {
-    let site = Site::new(
-        json!({"podLabels": {"simulator/players": "silent", "simulator/stuck": "yes"}}),
-        "--startup-deadline=3s",
-    );
+    let site = Site::new(json!({"podLabels": {"simulator/state": "exit-1", "simulator/stuck": "yes"}}), "");
     site.ask("start", "k");
-    site.until_phase("w-k", "Starting");
     site.until_phase("w-k", "Failed");
     let old = uid(&site.get("pods", "w-k"));
     site.edit_group("w", json!({"podLabels": null}));

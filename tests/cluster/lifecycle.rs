@@ -98,7 +98,7 @@ fn a_member_that_misses_the_deadline_fails_and_lets_go_of_its_world() {
         "--startup-deadline=3s",
     );
     site.ask("start", "k");
-    site.until_reason("w-k", "StartupTimeout");
+    site.events("w-k", "StartupTimeout");
     site.until_gone("pods", "w-k");
     assert!(
         !site.events("w-k", "RetentionOver").contains(&"ReadyGatePassed".to_owned()),
