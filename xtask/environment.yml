@@ -2,6 +2,7 @@
 channels:
   - conda-forge
 dependencies:
+  - actionlint
   - binaryen
   - cargo-deny
   - etcd
@@ -12,5 +13,8 @@ dependencies:
   - maven
   - nodejs=22
   - openjdk=17
+  - rclone
   - redis-server
+  - restic
+  - seaweedfs
   - shellcheck

@@ -35,8 +35,10 @@ mod essentials;
 mod eval;
 mod fleet;
 mod group;
+pub mod history;
 mod json;
 pub mod jvm;
+pub mod keep;
 pub mod lifecycle;
 pub mod limits;
 #[cfg(feature = "manifests")]
@@ -49,6 +51,7 @@ pub mod placement;
 mod quantity;
 mod request;
 mod resources;
+pub mod retention;
 #[cfg(feature = "schemars")]
 pub mod schema;
 mod snapshot;

@@ -1,0 +1,1 @@
+//! Worlds and their history, in a bucket or a folder.
