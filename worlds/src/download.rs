@@ -33,7 +33,7 @@ impl World {
             }
             written.map(|()| Report::of(kept.generation.number, &manifest.files))
         };
-        self.unless_pruned(&kept, export.await).await
+        self.unless_pruned(&kept, export.await, Error::NoGeneration(kept.generation.number)).await
     }
 
     /// Reads and checks every chunk of one generation, or of all, newest first. A chunk that several share is read once.
@@ -64,7 +64,7 @@ impl World {
                 sound.extend(manifest.chunks().map(place));
                 Ok(Report::of(kept.generation.number, &manifest.files))
             };
-            match self.unless_pruned(&kept, check.await).await {
+            match self.unless_pruned(&kept, check.await, Error::NoGeneration(kept.generation.number)).await {
                 Err(Error::NoGeneration(_)) if only.is_none() && !outcomes.is_empty() => {}
                 outcome @ (Ok(_) | Err(Error::Damaged(_))) => outcomes.push((kept.generation.number, outcome)),
                 Err(error) => return Err(error),
@@ -73,10 +73,15 @@ impl World {
         Ok(outcomes)
     }
 
-    /// A reader holds no lease, so what looks like damage may be a prune.
-    async fn unless_pruned<T>(&self, kept: &Kept, outcome: Result<T, Error>) -> Result<T, Error> {
+    /// What looks like damage may be another writer's prune. Then the error is `gone`.
+    pub(crate) async fn unless_pruned<T>(
+        &self,
+        kept: &Kept,
+        outcome: Result<T, Error>,
+        gone: Error,
+    ) -> Result<T, Error> {
         if matches!(outcome, Err(Error::Damaged(_))) && !self.keeps(kept).await? {
-            return Err(Error::NoGeneration(kept.generation.number));
+            return Err(gone);
         }
         outcome
     }

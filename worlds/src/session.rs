@@ -8,7 +8,6 @@ use spawngate_core::retention::Retention;
 use tokio::sync::oneshot;
 
 use crate::chunk::Chunk;
-use crate::entry::Kept;
 use crate::folder::{CLOCK_TICK, Folder};
 use crate::lease::{self, Holder};
 use crate::log::{Head, RACES};
@@ -66,9 +65,12 @@ impl Session {
             let lease = async { world.append_or_begin(head.as_ref(), entry).await?.ok_or(Error::Busy(None)) };
             let files = async {
                 let manifest = current_manifest(world, head.as_ref()).await?;
-                if let Some(head) = head.as_ref().filter(|head| !place.is_live && head.entry.current().is_some()) {
+                if let Some(head) = head.as_ref().filter(|_| !place.is_live)
+                    && let Some(kept) = head.entry.current()
+                {
                     clear(&folder, &manifest).await?;
-                    world.download(head.life, &manifest, &folder, &site.progress).await?;
+                    let written = world.download(head.life, &manifest, &folder, &site.progress).await;
+                    world.unless_pruned(kept, written, Error::Busy(None)).await?;
                 }
                 Ok::<_, Error>(manifest)
             };
@@ -192,7 +194,7 @@ fn admit(world: &World, site: &Site, head: Option<&Head>, foreign: bool) -> Resu
 
 pub async fn current_manifest(world: &World, head: Option<&Head>) -> Result<Manifest, Error> {
     match head.and_then(|head| Some((head.life, head.entry.current()?))) {
-        Some((life, &Kept { root, .. })) => world.manifest(life, root).await,
+        Some((life, kept)) => world.unless_pruned(kept, world.manifest(life, kept.root).await, Error::Busy(None)).await,
         None => Ok(Manifest::default()),
     }
 }

@@ -15,15 +15,16 @@ pub type Needs = BTreeMap<i64, Vec<PackId>>;
 impl World {
     /// Removes the packs that no generation of `head` needs. Its lease, if any, is the caller's, who is not uploading.
     ///
-    /// A later writer builds only on the generations of `head` and on packs of a later epoch, so this is safe however
-    /// late its deletes arrive.
+    /// The packs are listed while `head` is the newest entry, and a later writer builds only on its generations and on
+    /// packs with new names. So this is safe however late its deletes arrive.
     pub(crate) async fn sweep(&self, head: &Head, needs: &mut Needs) -> Result<(), Error> {
         let generations = &head.entry.generations;
         needs.retain(|&number, _| generations.iter().any(|kept| kept.generation.number == number));
         let unknown: Vec<_> =
             generations.iter().filter(|kept| !needs.contains_key(&kept.generation.number)).copied().collect();
         let read = stream::iter(unknown).map(|kept| async move {
-            let packs = self.root(head.life, kept.root).await?.packs.into_keys().chain([kept.root.pack]);
+            let root = self.unless_pruned(&kept, self.root(head.life, kept.root).await, Error::Busy(None)).await?;
+            let packs = root.packs.into_keys().chain([kept.root.pack]);
             Ok::<_, Error>((kept.generation.number, packs.collect()))
         });
         let (read, (objects, listing)) =
@@ -34,7 +35,7 @@ impl World {
         }
         let needed: BTreeSet<_> = needs.values().flatten().collect();
         let is_garbage = |path: &Path| match Name::of(path, &self.key) {
-            Name::Pack(life, pack) if life == head.life => pack.epoch <= head.number && !needed.contains(&pack),
+            Name::Pack(life, pack) if life == head.life => !needed.contains(&pack),
             name => is_stray(name, &listing),
         };
         self.bucket().delete(&objects.into_iter().filter(is_garbage).collect::<Vec<_>>()).await

@@ -1,6 +1,30 @@
 //! The process that keeps a pod's world in the store, and what it tells the operator.
 
+mod control;
+mod http;
+#[cfg(target_os = "linux")]
+mod launch;
+mod properties;
+mod rcon;
+mod settings;
+#[cfg(target_os = "linux")]
+mod stopping;
+#[cfg(target_os = "linux")]
+mod supervisor;
+mod worker;
+
 use serde::{Deserialize, Serialize};
+
+#[cfg(target_os = "linux")]
+pub use launch::main;
+
+/// Reads `bytes` as each kind of thing that the game can hand to the sidecar.
+#[doc(hidden)]
+pub fn parse_from_game(bytes: &[u8]) {
+    _ = control::sequence(bytes);
+    _ = properties::rcon(bytes);
+    _ = futures::FutureExt::now_or_never(rcon::receive(&mut &*bytes));
+}
 
 /// Where it serves `/ready` and `/status`.
 pub const PORT: u16 = 25580;
