@@ -54,6 +54,16 @@ It exits with 0 once every line has its answer, whatever the answers are, and wi
     #[cfg(feature = "remote")]
     #[command(flatten)]
     Remote(crate::remote::Remote),
+    /// Move a world between a folder and a bucket, and look into its history
+    #[cfg(all(feature = "worlds", unix))]
+    #[command(
+        subcommand,
+        after_help = "\
+Examples:
+  spawngate world import --store s3://worlds minecraft/private-servers/steve ./data
+  spawngate world list --store s3://worlds minecraft/private-servers/steve"
+    )]
+    World(crate::world::Command),
     /// Print a script that completes this command in a shell
     #[command(after_help = "\
 Examples:

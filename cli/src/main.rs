@@ -9,6 +9,8 @@ mod lint;
 mod remote;
 mod render;
 mod rules;
+#[cfg(all(feature = "worlds", unix))]
+mod world;
 
 use std::io::{self, Write as _};
 use std::process::ExitCode;
@@ -46,6 +48,8 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
         Command::Eval(engine) => eval::run(&engine),
         #[cfg(feature = "remote")]
         Command::Remote(command) => remote::run(command),
+        #[cfg(all(feature = "worlds", unix))]
+        Command::World(command) => world::run(&command),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "spawngate", &mut script);
