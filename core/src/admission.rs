@@ -55,15 +55,23 @@ impl Snapshot {
         if let Some(sizing) = sizing(scope, group).map_err(deny)? {
             return stamped(sizing, spec);
         }
-        if spec.resources.is_some() || spec.heap.is_some() {
+        // A round's stamp only records the room that was counted for it.
+        if spec.resources.is_some() && group.group_type != GroupType::Minigame || spec.heap.is_some() {
             return Err(deny(Why::NoMemberResources(None)));
         }
+        Ok(PodSize { resources: self.template_resources(namespace, group_name)?, heap: None })
+    }
+
+    /// What a server of this group gets if its start chooses nothing.
+    pub fn template_resources(&self, namespace: &str, name: &str) -> Result<Resources, Refusal> {
+        let deny = |why| Denial::new(name, "", why).refusal_without_guess();
+        let (scope, group) = self.group(Some(namespace), name).map_err(deny)?;
         let inherited = || match scope.network(&group.network) {
             Some(Ok(network)) => Ok(network.resources.clone()),
             Some(Err(why)) => Err(crate::denial::unreadable(Kind::Network, &group.network, why)),
             None => Err(deny(Why::NetworkMissing(&group.network))),
         };
-        Ok(PodSize { resources: group.resources.clone().map_or_else(inherited, Ok)?, heap: None })
+        group.resources.clone().map_or_else(inherited, Ok)
     }
 }
 

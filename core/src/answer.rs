@@ -24,12 +24,15 @@ pub struct Refusal {
     /// A value for `field`, ready to send.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub suggestion: Option<String>,
+    /// For a round that waits for room: its place among the queues of its game, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub position: Option<u32>,
 }
 
 impl Refusal {
     /// Users' text in `message` must have passed through [`crate::text`].
     pub fn new(code: Code, message: String) -> Self {
-        Self { reason: code.reason(), code, field: None, message, suggestion: None }
+        Self { reason: code.reason(), code, field: None, message, suggestion: None, position: None }
     }
 
     pub(crate) fn at(self, field: impl Into<Cow<'static, str>>) -> Self {

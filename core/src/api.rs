@@ -113,13 +113,19 @@ pub struct ServerInfo {
     /// Its key, if it is a private server.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub key: Option<String>,
+    /// The id of the queue whose round it runs, if it is a minigame.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub queue_id: Option<String>,
+    /// It waits in a game's warm pool, and has no address until a round takes it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub warm: bool,
     /// Where it is in its life.
     pub phase: Phase,
     /// Why it is in that phase, as an identifier such as `PodUnschedulable`.
     pub reason: String,
     /// The same for people.
     pub message: String,
-    /// `ip:port` or `[ip]:port`, while it is Ready or Draining.
+    /// `ip:port` or `[ip]:port`, while it is Ready, Retiring or Draining.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub address: Option<String>,
     /// The node that its pod was placed on.

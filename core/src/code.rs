@@ -63,6 +63,22 @@ pub enum Code {
     XmsAboveHeap,
     HeapNotBelowLimit,
 
+    PrivateServer,
+    NotJoinableByGroup,
+    PlayerNotFound,
+    NotRegistered,
+    NoFreeSlot,
+    NotEphemeral,
+    AlreadyRetiring,
+    BackendsOnly,
+
+    NotAMinigame,
+    BadQueueId,
+    BadPlayers,
+    NoRoom,
+    RoundsAtCeiling,
+    GameNotAccepted,
+
     Unauthenticated,
     Forbidden,
     NotOwnKey,
@@ -81,11 +97,15 @@ impl Code {
             | Self::PastLimit
             | Self::NamespaceRequired
             | Self::UnreadableObject => Reason::Invalid,
-            Self::GroupNotFound | Self::ServerNotFound | Self::WorldNotFound => Reason::NotFound,
+            Self::GroupNotFound | Self::ServerNotFound | Self::WorldNotFound | Self::PlayerNotFound => Reason::NotFound,
             Self::MemberStopping
             | Self::WorldBeingDeleted
             | Self::NetworkMissing
             | Self::WaitingForSlot
+            | Self::NotRegistered
+            | Self::NoFreeSlot
+            | Self::NoRoom
+            | Self::RoundsAtCeiling
             | Self::NoLeader
             | Self::ClusterUnavailable => Reason::Unavailable,
             Self::TooManyRequests => Reason::RateLimited,

@@ -48,7 +48,7 @@ fn write(object: &Object<'_>) -> String {
 }
 
 fn group(spec: Json<'_>) -> String {
-    let copied = subset(spec, &["networkRef", "type", "maxInstances", "resources", "memberResources"]);
+    let copied = subset(spec, &["networkRef", "type", "maxInstances", "resources", "memberResources", "apiAccess"]);
     let rest = match read_spec::<GroupSpec>(Some(spec)) {
         Ok(read) => {
             let kind = read.effective_image_kind();

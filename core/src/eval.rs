@@ -1,5 +1,6 @@
 //! Bytes in, bytes out: the one entry that the command, the module and the HTTP API share.
 
+use crate::access::Target;
 use crate::answer::{self, Canonical, Refusal, Version};
 use crate::json::Document;
 use crate::request::{Request, bad, required};
@@ -19,6 +20,11 @@ fn dispatch(prepared: Option<&Snapshot>, bytes: &[u8], out: &mut Vec<u8>) -> Res
     let document = Document::request(bytes)?;
     let mut request = Request::default();
     request.read(document.root())?;
+    answer(prepared, &request, out).map_err(|refusal| if request.caller.is_some() { refusal.for_backend() } else { refusal })
+}
+
+#[inline(never)]
+fn answer(prepared: Option<&Snapshot>, request: &Request<'_>, out: &mut Vec<u8>) -> Result<(), Refusal> {
     let own = request.objects.map(Snapshot::read).transpose()?;
     let op = required(request.op, "op")?;
     let snapshot = || match (prepared, own.as_ref()) {
@@ -28,6 +34,14 @@ fn dispatch(prepared: Option<&Snapshot>, bytes: &[u8], out: &mut Vec<u8>) -> Res
     let namespace = request.namespace.filter(|namespace| !namespace.is_empty());
     let group = || required(request.group, "group");
     let key = || required(request.key, "key");
+    if let Some((own_group, own_server)) = request.caller {
+        let target = match op {
+            "start" | "delete" => Target::Key(group()?, key()?),
+            "stop" => Target::Server(required(request.server, "server")?),
+            _ => Target::Server(own_server),
+        };
+        snapshot()?.plugin(namespace, own_group, own_server).may_here(target)?;
+    }
     match op {
         "start" => {
             let start = snapshot()?.start(namespace, group()?, key()?, &request.options);

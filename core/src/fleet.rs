@@ -85,7 +85,7 @@ impl State {
         Ok(match phase {
             Some("Failed" | "Finished") if object.deleting || players > 0 => Self::EndedAndHeld,
             Some("Failed" | "Finished") => Self::Ended,
-            Some("Draining" | "Terminating") => Self::Leaving,
+            Some("Retiring" | "Draining" | "Terminating") => Self::Leaving,
             _ if object.deleting => Self::Leaving,
             _ => Self::Live,
         })

@@ -1,5 +1,6 @@
 //! A ServerGroup and a Network, prepared once for many decisions.
 
+use crate::access::ApiAccess;
 use crate::json::Json;
 use crate::jvm::HeapFlags;
 use crate::objects::Readable;
@@ -16,6 +17,7 @@ pub(crate) struct Group {
     /// The group's own resources are above its `max`, which refuses every start.
     pub above_own_max: bool,
     pub heap_flags: HeapFlags,
+    pub api_access: Option<ApiAccess>,
 }
 
 impl Group {
@@ -34,6 +36,7 @@ impl Group {
             group_type: spec.group_type,
             network: spec.network_ref.name,
             max_instances: spec.max_instances.unwrap_or(u32::MAX),
+            api_access: spec.api_access,
             resources: spec.resources,
             member_resources: spec.member_resources,
         })

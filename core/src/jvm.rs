@@ -11,6 +11,14 @@ pub fn heap_flag(heap: Quantity) -> String {
     format!("-Xmx{}m", heap.mebibytes())
 }
 
+/// Whether the maximum heap that a JVM reports is more than 5 % off the one asked for, and the same in words.
+pub fn heap_mismatch(asked: Quantity, reported_bytes: i64) -> Option<(bool, String)> {
+    let reported = Some(Quantity::from_bytes(reported_bytes)).filter(|_| reported_bytes > 0)?;
+    let passed = i128::from(asked.mebibytes()) << 20;
+    let message = format!("the JVM has a heap of {}Mi, and {}Mi was asked for", reported.mebibytes(), asked.mebibytes());
+    Some(((i128::from(reported_bytes) - passed).abs() * 100 > passed * 5, message))
+}
+
 /// One of the variables by which an image is told its heap.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HeapVariable {

@@ -28,7 +28,9 @@ pub mod access;
 pub mod admission;
 pub mod answer;
 pub mod api;
+pub mod capacity;
 mod code;
+pub mod connect;
 mod delete;
 mod denial;
 mod essentials;
@@ -45,6 +47,7 @@ pub mod limits;
 pub mod lint;
 #[cfg(feature = "manifests")]
 pub mod manifests;
+pub mod minigame;
 pub mod names;
 mod objects;
 pub mod placement;
@@ -59,6 +62,7 @@ pub mod spec;
 mod start;
 mod stop;
 pub mod text;
+pub mod visibility;
 
 pub use code::{Code, Reason, WarningCode};
 pub use denial::Denial;

@@ -24,6 +24,8 @@ pub const KEY_LABEL: &str = "spawnery.cloud/key";
 
 /// The label that names an object's Network.
 pub const NETWORK_LABEL: &str = "spawnery.cloud/network";
+/// The label that says whether a pod is a `server` or a `proxy`.
+pub const ROLE_LABEL: &str = "spawnery.cloud/role";
 /// The label that names an object's Server.
 pub const SERVER_LABEL: &str = "spawnery.cloud/server";
 
@@ -52,12 +54,26 @@ pub fn server_name(group: &str, key: &str) -> Result<ServerName, NameError> {
     if fits { Ok(name) } else { Err(NameError::TooLong) }
 }
 
-/// A name for a server without a key: its group's, and four characters that `random` chooses.
-pub fn replica_name(group: &str, random: [u8; 4]) -> Result<ServerName, NameError> {
+/// A name for a server without a key: its group's, and a character for each byte of `random`.
+pub fn replica_name(group: &str, random: &[u8]) -> Result<ServerName, NameError> {
     // Without the characters that are read as one another.
     const ALPHABET: &[u8] = b"abcdefghjkmnpqrstuvwxyz23456789";
     let letters = random.iter().filter_map(|&byte| ALPHABET.get(usize::from(byte) % ALPHABET.len()));
     server_name(group, &letters.map(|&letter| char::from(letter)).collect::<String>())
+}
+
+/// The claim that holds the world of `server`.
+pub fn claim_name(server: &str) -> String {
+    [server, CLAIM_SUFFIX].concat()
+}
+
+/// What Kubernetes takes as a label's value, but for the empty one.
+pub fn is_label_value(text: &str) -> bool {
+    let is_inner = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.');
+    let ends = [text.bytes().next(), text.bytes().next_back()];
+    text.len() <= MAX_NAME_LENGTH
+        && text.bytes().all(is_inner)
+        && ends.iter().all(|end| end.is_some_and(|byte| byte.is_ascii_alphanumeric()))
 }
 
 /// The longest key that fits beside `group`.

@@ -52,7 +52,7 @@ impl Allowlists {
     }
 }
 
-/// What is seen of a claim that a group's `mounts` name.
+/// What is seen of a claim that a group mounts for all of its servers.
 #[derive(Clone, Copy, Debug)]
 pub struct SharedClaim {
     /// It has our managed-by label.
@@ -69,5 +69,5 @@ pub fn refuse_mount(name: &str, claim: Option<SharedClaim>) -> Option<String> {
         Some(SharedClaim { is_shareable: false, .. }) => "is not ReadWriteMany",
         Some(_) => return None,
     };
-    Some(format!("spec.mounts names the claim {}, which {why}", Quoted(name)))
+    Some(format!("it mounts the claim {}, which {why}", Quoted(name)))
 }

@@ -19,6 +19,8 @@ pub(crate) struct Request<'a> {
     /// Only the operator has a run that is not dry.
     pub dry_run: bool,
     pub objects: Option<Json<'a>>,
+    /// The group and the name of the server whose plugin asks.
+    pub caller: Option<(&'a str, &'a str)>,
 }
 
 impl<'a> Request<'a> {
@@ -45,12 +47,20 @@ impl<'a> Request<'a> {
                     self.objects = value.present();
                     Ok(())
                 }
+                "caller" => self.read_caller(value),
                 "explain" => set_flag(&mut self.explain, key, value),
                 "dryRun" => set_flag(&mut self.dry_run, key, value),
                 _ => refuse_misspelt(key),
             }?;
         }
         Ok(())
+    }
+
+    fn read_caller(&mut self, caller: Json<'a>) -> Result<(), Refusal> {
+        let [group, server] = caller.pick(["group", "server"]).map(|name| name.and_then(Json::string));
+        self.caller = group.zip(server);
+        let expected = "a mapping with a group and a server";
+        if self.caller.is_some() || caller.is_null() { Ok(()) } else { Err(mistyped("caller", expected, caller)) }
     }
 
     fn read_options(&mut self, options: Json<'a>) -> Result<(), Refusal> {

@@ -18,6 +18,8 @@ use crate::Settings;
 use crate::lease::Fence;
 use crate::metrics::Metrics;
 
+const APPLY: &str = "application/apply-patch+yaml";
+
 /// A namespaced object's identity. A cluster-scoped one has an empty namespace.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
@@ -39,7 +41,7 @@ impl Key {
 
     /// The claim that holds the world of the server of this name.
     pub fn claim(&self) -> Self {
-        self.sibling(&[&self.name, spawngate_core::names::CLAIM_SUFFIX].concat())
+        self.sibling(&spawngate_core::names::claim_name(&self.name))
     }
 
     /// Another name in the same namespace.
@@ -83,6 +85,11 @@ impl Error {
         matches!(self, Self::Rejected(status) if status.code == code)
     }
 
+    /// What a write would have met, where the state shows that already.
+    pub fn conflict() -> Self {
+        Self::Rejected(Status::failure("it has changed", "Conflict").with_code(409).boxed())
+    }
+
     pub fn refusal(&self) -> Refusal {
         match self {
             Self::Fenced => Refusal::new(Code::NoLeader, "the operator is changing its leader; ask again".to_owned()),
@@ -99,10 +106,12 @@ pub enum Write {
     Create(Value),
     Replace(Value),
     Merge(Value),
+    /// Makes the object, or sets these fields of it.
+    Apply(Value),
     /// The whole status of the object with this uid.
     Status(String, Value),
-    /// The object with this uid.
-    Delete(String),
+    /// The object with this uid, perhaps with another grace period than its own.
+    Delete(String, Option<u32>),
 }
 
 #[derive(Clone)]
@@ -149,11 +158,12 @@ impl Cluster {
             Write::Create(object) => (Method::POST, resource.url(&key.sibling("")), plain, typed(object)),
             Write::Replace(object) => (Method::PUT, resource.url(key), plain, typed(object)),
             Write::Merge(patch) => (Method::PATCH, resource.url(key), "application/merge-patch+json", patch),
+            Write::Apply(object) => (Method::PATCH, resource.url(key), APPLY, typed(object)),
             Write::Status(uid, status) => {
                 let patch = json!([{"op": "test", "path": "/metadata/uid", "value": uid}, {"op": "add", "path": "/status", "value": status}]);
                 (Method::PATCH, resource.url(key) + "/status", "application/json-patch+json", patch)
             }
-            Write::Delete(uid) => (Method::DELETE, resource.url(key), plain, json!({"preconditions": {"uid": uid}})),
+            Write::Delete(uid, grace) => (Method::DELETE, resource.url(key), plain, json!({"preconditions": {"uid": uid}, "gracePeriodSeconds": grace})),
         };
         let ticket = self.fence.as_ref().map(|fence| fence.ticket().ok_or(Error::Fenced)).transpose()?;
         let outcome = self.send(method, url, content_type, body.to_string().into_bytes()).await;
@@ -171,7 +181,8 @@ impl Cluster {
         content_type: &str,
         body: Vec<u8>,
     ) -> Result<T, Error> {
-        let url = format!("{url}?timeout={}ms&fieldManager=spawngate", self.timeout.as_millis());
+        let force = if content_type == APPLY { "&force=true" } else { "" };
+        let url = format!("{url}?timeout={}ms&fieldManager=spawngate{force}", self.timeout.as_millis());
         let request = Request::builder().method(method).uri(url).header(header::CONTENT_TYPE, content_type).body(body);
         let request = request.map_err(|error| {
             Error::Rejected(Status::failure(&error.to_string(), "BadRequest").with_code(400).boxed())

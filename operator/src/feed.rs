@@ -7,10 +7,10 @@ use std::time::Duration;
 use futures::StreamExt as _;
 use kube::api::{Api, ApiResource, DynamicObject};
 use kube::runtime::watcher::{Config, Event, watcher};
-use tokio::sync::oneshot;
 use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
 
-use crate::state::{Cached, Claim, Group, Member, Network, Node, Origin, Pod, StorageClass};
+use crate::state::{Cached, Claim, Group, Member, Network, Node, Origin, Pod, StorageClass, Tenant};
 use crate::term::Term;
 
 /// A page is held as untyped JSON, so a small one keeps the peak of memory low.
@@ -20,22 +20,31 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 /// Returns once each kind has been listed.
 pub async fn start(term: &Arc<Term>, tasks: &mut JoinSet<()>) {
     let listed = [
-        follow::<Network>(term, tasks),
-        follow::<Group>(term, tasks),
-        follow::<Member>(term, tasks),
-        follow::<Claim>(term, tasks),
-        follow::<Pod>(term, tasks),
-        follow::<Node>(term, tasks),
-        follow::<StorageClass>(term, tasks),
+        spawn::<Network>(term, tasks),
+        spawn::<Group>(term, tasks),
+        spawn::<Member>(term, tasks),
+        spawn::<Claim>(term, tasks),
+        spawn::<Pod>(term, tasks),
+        spawn::<Node>(term, tasks),
+        spawn::<StorageClass>(term, tasks),
     ];
+    let counter = term.clone();
+    tasks.spawn(async move {
+        counter.census.wanted.cancelled().await;
+        follow::<Tenant>(counter.clone(), counter.census.done.clone()).await;
+    });
     for listed in listed {
-        if listed.await.is_err() {
-            std::future::pending::<()>().await;
-        }
+        listed.cancelled().await;
     }
 }
 
-fn follow<T: Cached>(term: &Arc<Term>, tasks: &mut JoinSet<()>) -> oneshot::Receiver<()> {
+fn spawn<T: Cached>(term: &Arc<Term>, tasks: &mut JoinSet<()>) -> CancellationToken {
+    let listed = CancellationToken::new();
+    tasks.spawn(follow::<T>(term.clone(), listed.clone()));
+    listed
+}
+
+async fn follow<T: Cached>(term: Arc<Term>, listed: CancellationToken) {
     let (group, version) = T::RESOURCE.api_version.split_once('/').unwrap_or(("", T::RESOURCE.api_version));
     let [group, version, api_version, kind, plural] =
         [group, version, T::RESOURCE.api_version, T::RESOURCE.kind, T::RESOURCE.plural].map(str::to_owned);
@@ -45,10 +54,7 @@ fn follow<T: Cached>(term: &Arc<Term>, tasks: &mut JoinSet<()>) -> oneshot::Rece
         Some(namespace) => Api::namespaced_with(client, namespace, &resource),
         None => Api::all_with(client, &resource),
     };
-    let config = Config { label_selector: T::selector(), ..Config::default().page_size(PAGE) };
-    let (listed, receiver) = oneshot::channel();
-    let (term, mut listed) = (term.clone(), Some(listed));
-    tasks.spawn(async move {
+    let config = Config { label_selector: T::selector(), field_selector: T::FIELDS.map(str::to_owned), ..Config::default().page_size(PAGE) };
         let (mut events, mut pause) = (pin!(watcher(api, config)), Duration::ZERO);
         while let Some(event) = events.next().await {
             match event {
@@ -56,7 +62,7 @@ fn follow<T: Cached>(term: &Arc<Term>, tasks: &mut JoinSet<()>) -> oneshot::Rece
                 Ok(Event::InitApply(object)) => term.state.lock().apply::<T>(object, Origin::List),
                 Ok(Event::InitDone) => {
                     term.state.lock().end_list::<T>();
-                    listed.take().map(|listed| listed.send(()));
+                    listed.cancel();
                     pause = Duration::ZERO;
                 }
                 Ok(Event::Apply(object)) => {
@@ -71,6 +77,4 @@ fn follow<T: Cached>(term: &Arc<Term>, tasks: &mut JoinSet<()>) -> oneshot::Rece
                 }
             }
         }
-    });
-    receiver
 }

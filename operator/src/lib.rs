@@ -3,8 +3,11 @@
 //! Every replica serves the API. The one that holds the lease runs a term: it keeps the cluster's objects in memory,
 //! decides on them, and reconciles them. The others pass requests on to it.
 
+mod channel;
 mod cluster;
 pub mod crd;
+mod digest;
+mod door;
 mod events;
 mod feed;
 mod http;
@@ -12,6 +15,7 @@ mod lease;
 mod metrics;
 mod ping;
 mod pod;
+mod pubsub;
 mod queue;
 mod reconcile;
 mod replica;

@@ -3,7 +3,7 @@
 use clap::{Parser, Subcommand};
 use spawngate_operator::{Settings, crd, openapi, run};
 
-/// Runs private Minecraft servers on Kubernetes.
+/// Runs private Minecraft servers, lobbies and minigames on Kubernetes.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true)]
 struct Cli {

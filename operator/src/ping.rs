@@ -61,10 +61,13 @@ async fn run(term: Arc<Term>, key: Key, uid: String, address: SocketAddr, mut ea
             if state.servers.get(&key).is_none_or(|server| server.uid != uid) {
                 return;
             }
-            let pings = state.notes.entry(key.clone()).or_default().pings.get_or_insert_default();
-            *pings = match answer {
-                Ok(Ok(players)) => pings.answered(sent_at, players),
-                _ => pings.unanswered(sent_at),
+            let has_agent = state.pods.get(&key).is_some_and(|pod| !pod.needs_ping);
+            let counts = state.notes.entry(key.clone()).or_default().counts.get_or_insert_default();
+            *counts = match answer {
+                Ok(Ok(players)) if has_agent => counts.confirmed(sent_at, players),
+                Ok(Ok(players)) => counts.answered(sent_at, players),
+                _ if has_agent => *counts,
+                _ => counts.unanswered(sent_at),
             };
             state.wake_server(&key);
         }

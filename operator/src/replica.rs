@@ -2,7 +2,6 @@
 
 use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::Context as _;
 use tokio::signal::unix::{SignalKind, signal};
@@ -11,14 +10,12 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::cluster::Cluster;
+use crate::door::{self, Door};
 use crate::lease::{Election, Standing};
 use crate::metrics::{self, Metrics};
 use crate::term::Term;
-use crate::tls::Authority;
-use crate::{Settings, http};
-
-/// How long requests get to finish at shutdown.
-const LAST_REQUESTS: Duration = Duration::from_secs(2);
+use crate::tls::{Authority, RENEWAL_CHECK};
+use crate::{Settings, pubsub};
 
 /// What does not change while the process runs.
 pub struct Replica {
@@ -26,6 +23,7 @@ pub struct Replica {
     pub cluster: Cluster,
     pub authority: Authority,
     pub metrics: Arc<Metrics>,
+    pub redis: Option<redis::Client>,
 }
 
 /// Who answers requests now.
@@ -40,6 +38,9 @@ pub enum Role {
 /// Runs until SIGTERM or SIGINT.
 pub async fn run(settings: Settings) -> anyhow::Result<()> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    // For the libraries that take no provider of their own.
+    _ = crate::tls::provider().install_default();
+    let redis = pubsub::client(&settings)?;
     let stopping = CancellationToken::new();
     let stop = stopping.clone();
     tokio::spawn(async move {
@@ -63,9 +64,10 @@ pub async fn run(settings: Settings) -> anyhow::Result<()> {
     let Some(authority) = stopping.run_until_cancelled(Authority::load(&cluster, &settings)).await else {
         return Ok(());
     };
-    let replica = Arc::new(Replica { settings, cluster, authority: authority?, metrics });
-    let handle = axum_server::Handle::new();
-    let server = tokio::spawn(http::serve(api, replica.clone(), roles, handle.clone())?);
+    let replica = Arc::new(Replica { settings, cluster, authority: authority?, metrics, redis });
+    let (door, closing) = (Arc::new(Door::new(replica.clone(), roles)?), CancellationToken::new());
+    let server = tokio::spawn(door::serve(tokio::net::TcpListener::from_std(api)?, door, closing.clone()));
+    tokio::spawn(renew_certificates(replica.clone()));
     ready.send_replace(true);
     tracing::info!(%address, %health_address, version = env!("CARGO_PKG_VERSION"), "serving");
 
@@ -102,10 +104,19 @@ pub async fn run(settings: Settings) -> anyhow::Result<()> {
     }
     end(term).await;
     drop(role);
-    handle.graceful_shutdown(Some(LAST_REQUESTS));
-    server.await??;
+    closing.cancel();
+    server.await?;
     tracing::info!("stopped");
     Ok(())
+}
+
+async fn renew_certificates(replica: Arc<Replica>) {
+    loop {
+        tokio::time::sleep(RENEWAL_CHECK).await;
+        if let Err(error) = replica.authority.renew(&replica.cluster, &replica.settings).await {
+            tracing::warn!(error = format!("{error:#}"), "cannot renew the certificates");
+        }
+    }
 }
 
 async fn end(term: Option<AbortOnDropHandle<()>>) {

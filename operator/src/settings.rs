@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 /// What an admin can set. Each flag has an environment variable.
-#[derive(Clone, Debug, clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Settings {
     /// The kubeconfig to use outside a cluster; no default one is ever read
     #[arg(long, env = "SPAWNGATE_KUBECONFIG", value_name = "FILE")]
@@ -17,7 +17,7 @@ pub struct Settings {
     /// Run this namespace's servers only
     #[arg(long, env = "SPAWNGATE_WATCH_NAMESPACE", value_name = "NAMESPACE")]
     pub watch_namespace: Option<String>,
-    /// Where to serve the HTTPS API
+    /// Where to serve the HTTPS API and the agents' gRPC
     #[arg(long, env = "SPAWNGATE_LISTEN", value_name = "ADDRESS", default_value = "0.0.0.0:8443")]
     pub listen: SocketAddr,
     /// Where to serve /healthz, /readyz and /metrics, without TLS
@@ -35,9 +35,36 @@ pub struct Settings {
     /// How long a pod may take to run, and again to become Ready
     #[arg(long, env = "SPAWNGATE_STARTUP_DEADLINE", value_name = "TIME", default_value = "5m", value_parser = duration)]
     pub startup_deadline: Duration,
-    /// How often each running server is asked for its player count
+    /// How often each running server is asked for its player count, or its agent reports it
     #[arg(long, env = "SPAWNGATE_PING_INTERVAL", value_name = "TIME", default_value = "5s", value_parser = duration)]
     pub ping_interval: Duration,
+    /// How long an agent may say nothing before its server is no longer Ready
+    #[arg(long, env = "SPAWNGATE_AGENT_GRACE", value_name = "TIME", default_value = "15s", value_parser = duration)]
+    agent_grace: Duration,
+    /// The requests a second that a server's plugins may make, with 8 times as many at once; a proxy gets 4 times both
+    #[arg(long, env = "SPAWNGATE_AGENT_RATE", value_name = "CALLS", default_value = "1")]
+    pub agent_rate: NonZeroU32,
+    /// How long one stream of an agent may last, and so one check of its token
+    #[arg(long, env = "SPAWNGATE_SESSION_LENGTH", value_name = "TIME", default_value = "10m", value_parser = duration)]
+    pub session_length: Duration,
+    /// The Redis that minigames are asked for on, as redis://[USER:PASSWORD@]HOST or rediss://; prefer the variable
+    #[arg(long, env = "SPAWNGATE_REDIS_URL", value_name = "URL", hide_env_values = true)]
+    pub redis_url: Option<String>,
+    /// The CA that signed Redis's certificate, in PEM, if the system does not know it
+    #[arg(long, env = "SPAWNGATE_REDIS_CA", value_name = "FILE")]
+    pub redis_ca: Option<PathBuf>,
+    /// The only namespace whose games can be started through Redis
+    #[arg(long, env = "SPAWNGATE_REDIS_NAMESPACE", value_name = "NAMESPACE")]
+    pub redis_namespace: Option<String>,
+    /// The share of each node's CPU and memory that minigames leave free
+    #[arg(long, env = "SPAWNGATE_CAPACITY_BUFFER", value_name = "PERCENT", default_value = "20", value_parser = clap::value_parser!(u8).range(..100))]
+    pub capacity_buffer: u8,
+    /// How long a minigame's pod may be unschedulable before it is given up
+    #[arg(long, env = "SPAWNGATE_PLACEMENT_DEADLINE", value_name = "TIME", default_value = "30s", value_parser = duration)]
+    pub placement_deadline: Duration,
+    /// How long a queue that was turned away keeps its place in line without asking again
+    #[arg(long, env = "SPAWNGATE_LINE_PATIENCE", value_name = "TIME", default_value = "30s", value_parser = duration)]
+    pub line_patience: Duration,
     /// Taint keys that mean a node is leaving, as a cordon does
     #[arg(long, env = "SPAWNGATE_DRAIN_TAINTS", value_name = "KEYS", value_delimiter = ',')]
     pub drain_taints: Vec<String>,
@@ -62,6 +89,16 @@ impl Settings {
     /// The Service's name in the cluster's DNS.
     pub(crate) fn service_host(&self) -> String {
         format!("{}.{}.svc", self.service, self.namespace)
+    }
+
+    /// Agents count in whole seconds.
+    pub(crate) fn report_interval(&self) -> Duration {
+        Duration::from_secs(self.ping_interval.as_secs().max(1))
+    }
+
+    /// One late report must not count as silence.
+    pub(crate) fn agent_grace(&self) -> Duration {
+        self.agent_grace.max(self.report_interval() * 3)
     }
 
     /// By then, a write that was sent has landed or never will.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use spawngate_core::lifecycle::Millis;
 use tokio::sync::{self, watch};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -13,8 +14,8 @@ use crate::cluster::{Cluster, Error, Key, Write};
 use crate::events::Events;
 use crate::lease::Fence;
 use crate::replica::{Replica, Role};
-use crate::state::{Cached, Origin, State};
-use crate::{feed, queue, reconcile};
+use crate::state::{Cached, Origin, QueueKey, State};
+use crate::{feed, pubsub, queue, reconcile, time};
 
 /// Enough that two names at work seldom share one.
 const NAME_LOCKS: usize = 16_384;
@@ -26,8 +27,19 @@ pub struct Term {
     pub state: Mutex<State>,
     pub events: Events,
     pub ended: CancellationToken,
+    pub began_at: Millis,
+    pub census: Census,
     names: Vec<sync::Mutex<()>>,
+    /// Taken before a name's lock, never after.
+    queues: Vec<sync::Mutex<()>>,
     hasher: RandomState,
+}
+
+/// Only minigames need every pod of the cluster, so those are not listed before there is one.
+#[derive(Default)]
+pub struct Census {
+    pub wanted: CancellationToken,
+    pub done: CancellationToken,
 }
 
 impl Term {
@@ -41,6 +53,9 @@ impl Term {
         let term = Arc::new(Self {
             state: Mutex::new(State::new(queue)),
             names: (0..NAME_LOCKS).map(|_| sync::Mutex::new(())).collect(),
+            queues: (0..NAME_LOCKS).map(|_| sync::Mutex::new(())).collect(),
+            began_at: time::now(),
+            census: Census::default(),
             hasher: RandomState::new(),
             ended: CancellationToken::new(),
             replica,
@@ -54,13 +69,25 @@ impl Term {
         feed::start(&term, &mut tasks).await;
         role.send_replace(Role::Leader(term.clone()));
         tracing::info!("leading");
+        if let Some(client) = term.replica.redis.clone() {
+            tasks.spawn(pubsub::serve(term.clone(), client));
+        }
         tasks.spawn(work.run(move |task| reconcile::run(term.clone(), task)));
         tasks.join_next().await;
     }
 
     /// Whatever decides and writes for one server's name holds this, so each sees all that the one before it did.
     pub async fn lock(&self, server: &Key) -> sync::MutexGuard<'_, ()> {
-        self.names[usize::try_from(self.hasher.hash_one(server) % NAME_LOCKS as u64).unwrap_or(0)].lock().await
+        self.names[self.stripe(server)].lock().await
+    }
+
+    /// Repeats of one round's start wait for each other.
+    pub async fn lock_queue(&self, queue: &QueueKey) -> sync::MutexGuard<'_, ()> {
+        self.queues[self.stripe(queue)].lock().await
+    }
+
+    fn stripe(&self, name: impl std::hash::Hash) -> usize {
+        usize::try_from(self.hasher.hash_one(name) % NAME_LOCKS as u64).unwrap_or(0)
     }
 
     /// Runs `task` until it or the term ends.
@@ -86,7 +113,12 @@ impl Term {
 
     /// Deletes the object with this uid. It is no error if that is gone already.
     pub async fn delete<T: Cached>(&self, key: &Key, uid: &str) -> Result<(), Error> {
-        match self.write::<T>(key, Write::Delete(uid.to_owned())).await {
+        self.delete_within::<T>(key, uid, None).await
+    }
+
+    /// The same, with these seconds of grace in the place of its own.
+    pub async fn delete_within<T: Cached>(&self, key: &Key, uid: &str, grace: Option<u32>) -> Result<(), Error> {
+        match self.write::<T>(key, Write::Delete(uid.to_owned(), grace)).await {
             Err(error) if error.is_status(404) || error.is_status(409) => Ok(()),
             outcome => outcome,
         }

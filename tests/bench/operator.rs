@@ -279,32 +279,11 @@ impl Bench {
     }
 
     fn idle(&mut self, table: &mut Table) {
-        let process_file = |operator: &Operator, name: &str| {
-            std::fs::read_to_string(format!("/proc/{}/{name}", operator.process.id())).unwrap()
-        };
-        let busy = |operator: &Operator| {
-            // Its user and system time, in hundredths of a second.
-            let ticks = || {
-                process_file(operator, "stat")
-                    .rsplit(')')
-                    .next()
-                    .unwrap()
-                    .split(' ')
-                    .skip(12)
-                    .take(2)
-                    .map(|ticks| ticks.parse::<f64>().unwrap())
-                    .sum::<f64>()
-            };
-            let before = ticks();
-            sleep(Duration::from_secs(20));
-            (ticks() - before) / 20.0
-        };
+        let busy = |operator: &Operator| operator.process.load(Duration::from_secs(20));
         let before = self.writes()[2];
         eprintln!("with a ping every 5 s, 5,000 idle members take {:.1} % of a core", busy(&self.operator));
         table.at_most("5,000 idle members: writes but the lease", count(self.writes()[2] - before), 0.0, "");
-        let status = process_file(&self.operator, "status");
-        let peak: f64 = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
-        table.at_most("5,000 idle members: peak memory", peak / 1024.0, 100.0, " MiB");
+        table.at_most("5,000 idle members: peak memory", self.operator.process.peak_memory(), 100.0, " MiB");
         self.replace_operator(&self.plane.admin.url.clone(), "--ping-interval=24h");
         sleep(Duration::from_secs(3));
         table.at_most("5,000 idle members: CPU apart from pings", busy(&self.operator), 1.0, " %");

@@ -74,7 +74,8 @@ fn a_members_token_acts_on_its_own_key_only() {
     let pod = site.get("pods", "w-own");
     assert_mentions(&pod["spec"]["containers"][0]["env"], "https://spawngate.spawngate-system.svc:8443");
     assert_mentions(&pod["spec"]["volumes"], r#""audience":"spawnery-operator""#);
-    assert_eq!(pod["metadata"]["annotations"]["spawnery.cloud/ca.crt"], site.operator.api.ca);
+    let ca = pod["metadata"]["annotations"]["spawnery.cloud/ca.crt"].as_str().unwrap();
+    assert_eq!(Client::new(&site.operator.api.url, ca, "").status("/v1/servers"), 401, "its CA vouches for the operator");
     let token = |bound| {
         site.plane.token(
             &site.namespace,
@@ -92,7 +93,8 @@ fn a_members_token_acts_on_its_own_key_only() {
     assert_eq!(statuses(&plugin, "other"), [200; 7]);
     assert_eq!(plugin.call("GET", "/v1/servers?namespace=default", &Value::Null).0, 403);
     site.edit_group("w", json!({"apiAccess": null}));
-    assert_eq!(statuses(&plugin, "own"), [403; 7]);
+    assert_eq!(statuses(&plugin, "own"), [403, 200, 403, 403, 403, 200, 200], "it may do what its agent may");
+    assert_eq!(statuses(&plugin, "other"), [403; 7]);
     site.edit_group("w", json!({"apiAccess": "OwnKey"}));
     assert_eq!(ask(&plugin, "stop", "own")["ok"], true);
     site.until_gone("servers", "w-own");
@@ -148,7 +150,7 @@ fn a_bad_call_says_what_is_wrong_and_starts_nothing() {
         ("POST", "/v1/start", start(json!({"op": "stop"})), 400, "op must be start"),
         ("POST", "/v1/start", start(json!({"objects": []})), 400, "takes no others"),
         ("POST", "/v1/start", start(json!({"key": null})), 400, "has no key"),
-        ("POST", "/v1/start", start(json!({"key": "k".repeat(20_000)})), 413, "16 KiB"),
+        ("POST", "/v1/start", start(json!({"key": "k".repeat(70_000)})), 413, "64 KiB"),
         ("POST", "/v1/start", start(json!({"group": "../x"})), 404, "no group"),
         ("POST", "/v1/start", start(json!({"options": {"heap": "4g"}})), 409, "4Gi"),
         ("GET", "/v1/start", Value::Null, 400, "takes POST"),

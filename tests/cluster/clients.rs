@@ -2,14 +2,15 @@
 
 use std::process::Command;
 
-use spawngate_testbed::{Operator, checkout};
+use spawngate_testbed::{Operator, checkout, eventually};
 use spawngate_tests::{built, configure};
 
+use crate::agents::agent_jar;
 use crate::assert_mentions;
 use crate::site::PLANE;
 
 #[test]
-fn the_examples_apply_and_both_clients_run_on_them() {
+fn the_examples_apply_and_both_clients_and_a_proxys_plugin_run_on_them() {
     PLANE.add_namespace("minecraft");
     PLANE.kubectl(&["apply", "--warnings-as-errors", "-f", checkout("examples").to_str().unwrap()], "").unwrap();
     assert_mentions(PLANE.kubectl(&["get", "mcgroup", "-n", "minecraft"], "").unwrap(), "OnDemand");
@@ -25,7 +26,13 @@ fn the_examples_apply_and_both_clients_run_on_them() {
     node.args(["--test", "wasm/js/test/operator.test.mjs"]);
     java.arg("-cp").arg(built(checkout(&format!("dist/spawngate-{}.jar", env!("CARGO_PKG_VERSION")))));
     java.arg("wasm/java/src/it/OperatorCheck.java");
-    for mut client in [node, java] {
+    let proxy = eventually(|| {
+        let pods = PLANE.admin.get("/api/v1/namespaces/minecraft/pods?labelSelector=spawnery.cloud/role%3Dproxy");
+        pods["items"].get(0).cloned().ok_or_else(|| pods.to_string())
+    });
+    let mut tour = agent_jar();
+    tour.args(["tour", "private-servers", "tour"]).env("SPAWNERY_TOKEN", PLANE.pod_token(&proxy));
+    for mut client in [node, java, tour] {
         let output = configure(&mut client, &PLANE, &caller).current_dir(checkout("")).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
     }

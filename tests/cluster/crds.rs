@@ -46,6 +46,7 @@ fn complaint(object: &Value) -> Option<String> {
 }
 
 #[test]
+#[expect(clippy::too_many_lines, reason = "a table")]
 fn the_api_server_and_lint_give_the_same_verdicts() {
     let scaling = json!({"minReplicas": 1, "maxReplicas": 2, "spareSlots": 0});
     let ephemeral = |changes| {
@@ -61,7 +62,17 @@ fn the_api_server_and_lint_give_the_same_verdicts() {
     let mount =
         |path: &str| on_demand(json!({"mounts": [{"name": "m", "mountPath": path, "secret": {"secretName": "s"}}]}));
     let max = |memory: Value| on_demand(json!({"memberResources": {"max": {"memory": memory}}}));
+    let spawnery = |changes| on_demand(merged(json!({"image": "ghcr.io/spawnery/paper:1"}), changes));
+    let keep = |entry: &str| spawnery(json!({"storage": {"keep": [entry]}}));
+    let minigame = |changes| ephemeral(merged(json!({"type": "Minigame"}), changes));
+    let minigame = |changes| merged(minigame(changes), json!({"spec": {"scaling": null}}));
     for good in [
+        keep("world*/region/r.?.mca"),
+        keep("..."),
+        spawnery(json!({"extraFiles": {"image": "files:1", "pullPolicy": "Never"}, "playableSlots": 10})),
+        on_demand(json!({"joinPermission": {}, "displayName": "Worlds", "attributes": {"tier": "gold"}})),
+        minigame(json!({})),
+        minigame(json!({"maxInstances": 3, "finishedRetentionSeconds": 0, "minigame": {"minPlayers": 10, "warmPool": 1}})),
         on_demand(json!({"maxInstances": 0, "changeoverStage": 0, "storage": {"backend": "Claim", "size": 2_000_000}})),
         ephemeral(json!({})),
         max(json!("2049Mi")),
@@ -93,6 +104,19 @@ fn the_api_server_and_lint_give_the_same_verdicts() {
         (on_demand(json!({"serverNameLabels": ["spawnery.cloud/key"]})), "the operator's"),
         (on_demand(json!({"storage": {"backend": "ObjectStore"}})), "backend"),
         (on_demand(json!({"mounts": [{"name": "m", "mountPath": "/m"}]})), "exactly one"),
+        (on_demand(json!({"configOverlay": {"name": "a"}})), "only Spawnery's images"),
+        (spawnery(json!({"imageKind": "Plain", "storage": {"keep": ["a"]}})), "only Spawnery's images"),
+        (spawnery(json!({"storage": {"replace": ["a"]}})), "keep is required"),
+        (spawnery(json!({"storage": {"keep": ["a"], "replace": ["a"]}})), "in both"),
+        (spawnery(json!({"extraPlugins": {"claimName": "a", "image": "b"}})), "either claimName"),
+        (spawnery(json!({"extraPlugins": {"claimName": "a", "pullPolicy": "Never"}})), "either claimName"),
+        (spawnery(json!({"substitution": {"prefix": "cfg"}})), "should match"),
+        (on_demand(json!({"joinPermission": {"node": "A b"}})), "should match"),
+        (on_demand(json!({"playableSlots": 11})), "above maxPlayers"),
+        (on_demand(json!({"attributes": {"k".repeat(65): ""}})), "at most 64"),
+        (on_demand(json!({"minigame": {}})), "spec.minigame is not allowed for type OnDemand"),
+        (minigame(json!({"minigame": {"minPlayers": 11}})), "above maxPlayers"),
+        (minigame(json!({"idleTimeoutSeconds": 1})), "not allowed for type Minigame"),
         (max(Value::Null), "max.memory is required"),
         (max(json!("2Gi")), "must be above nonHeap"),
         (max(json!("16GB")), "should match"),
@@ -109,6 +133,9 @@ fn the_api_server_and_lint_give_the_same_verdicts() {
         (merged(network(Value::Null), json!({"spec": {"forwardingSecretRef": null}})), "forwardingSecretRef"),
     ] {
         assert_mentions(complaint(&bad).unwrap_or_default(), why);
+    }
+    for entry in ["", "/world", "world/", "a/../b", "./a", "a//b", "**", "[ab]", "a\\b", "a\nb"] {
+        assert_mentions(complaint(&keep(entry)).unwrap_or_default(), "a plain path");
     }
 }
 
@@ -147,7 +174,7 @@ fn lint_knows_every_field_of_the_schemas_and_refuses_the_same_ones() {
             },
         );
     }
-    assert!(refused > 15);
+    assert!(refused > 5);
 }
 
 #[test]

@@ -1,13 +1,19 @@
 //! The operator against a real API server. The tests share one control plane, each with a namespace and an operator.
 
 mod access;
+mod agents;
+mod capacity;
+mod channel;
 mod clients;
 mod command;
 mod crds;
+mod drain;
 mod faults;
 mod groups;
 mod lifecycle;
+mod minigames;
 mod pods;
+mod sessions;
 mod site;
 
 #[track_caller]

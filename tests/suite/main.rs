@@ -1,9 +1,11 @@
 //! Every test that needs no cluster, in one binary. `cargo xtask test` builds what they run.
 
 mod baseline;
+mod capacity;
 mod command;
 mod docs;
 mod fleet;
+mod history;
 mod host;
 mod jvm;
 mod lifecycle;
@@ -13,6 +15,7 @@ mod properties;
 mod requests;
 mod sizes;
 mod vectors;
+mod visibility;
 
 use serde_json::{Value, json};
 use spawngate_tests::eval;

@@ -11,6 +11,7 @@ const BASELINE: &str = "tests/baseline";
 pub fn all(sh: &Shell, full: bool) -> Result<()> {
     dist::all(sh)?;
     lint(sh)?;
+    java::build_agent(sh)?;
     build_baseline(sh)?;
     cmd!(sh, "go -C {BASELINE} test ./...").run()?;
     // With the tests' own targets, so that the dependencies are built with one set of features.

@@ -1,4 +1,4 @@
-//! The commands that talk to an operator.
+//! The arguments of the commands that talk to an operator.
 
 use std::path::PathBuf;
 
@@ -14,6 +14,11 @@ Examples:
   spawngate start private-servers steve --memory-limit 7Gi --wait
   spawngate start private-servers steve --dry-run -o json")]
     Start(Start),
+    /// Start a round of a minigame
+    #[command(after_help = "\
+Examples:
+  spawngate round spleef 8597a593-b063-4446-b78e-f9574b3a461c ebcabf3d-ec98-4d58-91fd-e1cdb8236b9e --wait")]
+    Round(Round),
     /// Stop a private server, and keep its world
     #[command(after_help = "Examples:\n  spawngate stop private-servers-steve")]
     Stop {
@@ -55,12 +60,8 @@ pub struct Start {
     pub group: String,
     /// What your system calls the world, such as a player's UUID
     pub key: String,
-    /// Wait until it takes players, and print its address
-    #[arg(long)]
-    pub wait: bool,
-    /// How long --wait waits at most
-    #[arg(long, value_name = "SECONDS", default_value_t = 900, requires = "wait")]
-    pub timeout: u32,
+    #[command(flatten)]
+    pub wait: Waiting,
     /// Only ask what the answer would be
     #[arg(long, conflicts_with = "wait")]
     pub dry_run: bool,
@@ -68,6 +69,32 @@ pub struct Start {
     pub operator: Operator,
     #[command(flatten)]
     pub size: Size,
+}
+
+#[derive(Args)]
+pub struct Round {
+    /// The Minigame group
+    pub game: String,
+    /// The players' UUIDs
+    #[arg(required = true)]
+    pub players: Vec<String>,
+    /// Sent again, it gets the same server; the default is a new one
+    #[arg(long, value_name = "ID")]
+    pub queue_id: Option<String>,
+    #[command(flatten)]
+    pub wait: Waiting,
+    #[command(flatten)]
+    pub operator: Operator,
+}
+
+#[derive(Args)]
+pub struct Waiting {
+    /// Wait until it takes players, and print its address
+    #[arg(long)]
+    pub wait: bool,
+    /// How long --wait waits at most
+    #[arg(long, value_name = "SECONDS", default_value_t = 900, requires = "wait")]
+    pub timeout: u32,
 }
 
 #[derive(Args)]

@@ -53,9 +53,12 @@ impl Client {
     }
 
     pub fn decide<T: DeserializeOwned>(&self, op: Op, call: &Call) -> anyhow::Result<Answer<T>> {
-        let body = serde_json::to_vec(&Call { namespace: self.namespace.clone(), ..call.clone() })?;
-        let request =
-            self.agent.post(format!("{}/v1/{}", self.url, op.name())).header("authorization", authorization()?);
+        self.post(op.name(), &Call { namespace: self.namespace.clone(), ..call.clone() })
+    }
+
+    pub fn post<T: DeserializeOwned>(&self, path: &str, call: &impl serde::Serialize) -> anyhow::Result<Answer<T>> {
+        let body = serde_json::to_vec(call)?;
+        let request = self.agent.post(format!("{}/v1/{path}", self.url)).header("authorization", authorization()?);
         read(self.reached(request.content_type("application/json").send(&body))?)
     }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write as _};
 
 use spawngate_core::api::{Listing, ServerInfo, WorldInfo};
+use spawngate_core::lifecycle::Phase;
 use spawngate_core::text::Printable;
 
 const HEADINGS: [&str; 10] =
@@ -41,6 +42,7 @@ fn row(namespace: &str, name: &str, server: Option<&ServerInfo>, world: Option<&
     let sizes = server.and_then(|server| server.resources).unwrap_or_default();
     let phase = match server {
         Some(server) if server.unschedulable_since.is_some() => "Unschedulable".to_owned(),
+        Some(server) if server.warm && server.phase == Phase::Ready => "Warm".to_owned(),
         Some(server) => format!("{:?}", server.phase),
         None if world.is_some_and(|world| world.deleting) => "Deleting".to_owned(),
         None => "Stopped".to_owned(),

@@ -1,9 +1,11 @@
-//! `spawngate start`, `stop`, `delete` and `list`
+//! The commands that talk to an operator.
 
 mod args;
 mod client;
 mod list;
+mod round;
 mod start;
+mod wait;
 
 use std::io::{self, IsTerminal as _};
 
@@ -20,6 +22,7 @@ use crate::{Outcome, render};
 pub fn run(command: Remote) -> anyhow::Result<Outcome> {
     match command {
         Remote::Start(args) => start::run(&args),
+        Remote::Round(args) => round::run(args),
         Remote::Stop { name, operator } => {
             let answer = Client::new(&operator)?.decide(Op::Stop, &Call { server: name, ..Call::default() })?;
             print(&operator, answer, |Stopped { name }| render::done(name, "is stopping, and its world is kept"))

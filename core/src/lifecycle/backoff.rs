@@ -42,6 +42,17 @@ impl Streak {
     }
 }
 
+impl Health {
+    /// The phase in a group's status. `has_its_floor` says that it can run, and has its fewest servers Ready.
+    pub fn group_phase(self, has_its_floor: bool) -> &'static str {
+        match (self.degraded, has_its_floor) {
+            (true, _) => "Degraded",
+            (false, true) => "Ready",
+            (false, false) => "Pending",
+        }
+    }
+}
+
 /// A group keeps one Failed server, the newest. These are the others, from each one's time of failure.
 pub fn superseded_failures<T: Ord>(mut failures: Vec<(Option<Millis>, T)>) -> impl Iterator<Item = T> {
     failures.sort();

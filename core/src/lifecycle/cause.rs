@@ -25,6 +25,7 @@ pub enum Cause {
     ReadyGatePassed,
     ReadinessLost,
 
+    Retired,
     DeletionRequested,
     Drained,
     DrainTimeout,
@@ -34,12 +35,16 @@ pub enum Cause {
     StartupTimeout,
     PodNeverCreated,
     Flapping,
+    RoundFinished,
+    RoundTooLong,
 
     Idle,
     NodeDraining,
     RetentionOver,
     Superseded,
     ScaledDown,
+    NeverPlaced,
+    GaveWay,
 }
 
 impl Cause {
@@ -50,10 +55,15 @@ impl Cause {
 
     /// Whether an admin should look at it.
     pub fn is_warning(self) -> bool {
-        (Self::GroupNotFound as u8..=Self::ServerRefused as u8).contains(&(self as u8))
-            && self != Self::PodNameTerminating
-            || matches!(self, Self::PodUnschedulable | Self::ReadinessLost | Self::DrainTimeout | Self::PodLost)
-            || matches!(self, Self::GameFailed | Self::StartupTimeout | Self::PodNeverCreated | Self::Flapping)
+        use Cause::{
+            BeyondCeiling, ClaimDeleting, DrainTimeout, Flapping, GameFailed, GroupNotAccepted, GroupNotFound,
+            NeverPlaced, PodLost, PodNameConflict, PodNeverCreated, PodUnschedulable, ReadinessLost, RoundTooLong,
+            ServerClaimRejected, ServerPodRejected, ServerRefused, StartupTimeout,
+        };
+        matches!(self, GroupNotFound | GroupNotAccepted | BeyondCeiling | PodNameConflict | ClaimDeleting)
+            || matches!(self, ServerClaimRejected | ServerPodRejected | ServerRefused | PodNeverCreated)
+            || matches!(self, PodUnschedulable | NeverPlaced | ReadinessLost | DrainTimeout | PodLost)
+            || matches!(self, GameFailed | StartupTimeout | Flapping | RoundTooLong)
     }
 
     /// The cause in words.
@@ -75,6 +85,7 @@ impl Cause {
             Self::PodRunning => "the game is loading",
             Self::ReadyGatePassed => "it takes players",
             Self::ReadinessLost => "the game stopped answering",
+            Self::Retired => "it takes no new players, and goes once it is empty",
             Self::DeletionRequested => "it was stopped",
             Self::Drained => "nobody is on it any more",
             Self::DrainTimeout => "its players did not leave in time",
@@ -84,9 +95,13 @@ impl Cause {
             Self::StartupTimeout => "it was not ready by the startup deadline",
             Self::PodNeverCreated => "it never got a pod",
             Self::Flapping => "the game stopped answering three times",
+            Self::RoundFinished => "its plugin said that the round is over",
+            Self::RoundTooLong => "its round ran past its group's maxRoundSeconds",
+            Self::NeverPlaced => "no node took its pod in time",
+            Self::GaveWay => "a round needs the room that it was kept warm in",
             Self::Idle => "nobody was on it for its group's idle timeout",
             Self::NodeDraining => "its node is leaving",
-            Self::RetentionOver => "it was kept for as long as its group keeps a failure",
+            Self::RetentionOver => "it was kept for as long as its group asks",
             Self::Superseded => "a newer failure is kept in its place",
             Self::ScaledDown => "its group no longer needs it",
         }

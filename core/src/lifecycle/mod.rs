@@ -2,13 +2,17 @@
 
 mod backoff;
 mod cause;
+mod facts;
 mod scaling;
+mod witness;
 
 use serde::{Deserialize, Serialize};
 
 pub use backoff::{Health, Streak, superseded_failures};
 pub use cause::Cause;
+pub use facts::{Facts, Game, Pod, Timeouts};
 pub use scaling::{Plan, Replica, Scaling};
+pub use witness::{Agent, Counts};
 
 /// A time since the Unix epoch, or a duration, in milliseconds.
 pub type Millis = i64;
@@ -22,6 +26,7 @@ pub enum Phase {
     Pending,
     Starting,
     Ready,
+    Retiring,
     Draining,
     Terminating,
     Finished,
@@ -43,8 +48,6 @@ impl Phase {
 /// A server that loses readiness this often, each time within [`STEADY`] of gaining it, has failed.
 const MOST_READINESS_LOSSES: u32 = 3;
 const STEADY: Millis = 10 * 60 * 1000;
-/// A Ready server may miss this many pings in a row, as in a long garbage collection.
-const FORGIVEN_PINGS: u32 = 2;
 
 /// What is remembered of a server, in its status.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,106 +66,16 @@ pub struct Life {
     pub started_at: Option<Millis>,
     /// When it last became Ready.
     pub ready_since: Option<Millis>,
+    /// Since when it takes no new players.
+    pub retiring_since: Option<Millis>,
     /// Since when its players are being moved off.
     pub drain_started_at: Option<Millis>,
     /// When it failed.
     pub failed_at: Option<Millis>,
+    /// When it finished.
+    pub finished_at: Option<Millis>,
     /// Since when the scheduler has found no node for it.
     pub unschedulable_since: Option<Millis>,
-}
-
-/// What is seen of a server now.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Facts {
-    /// When its Server was made.
-    pub created_at: Millis,
-    /// Its Server has a deletion timestamp.
-    pub deleting: bool,
-    /// Its pod, if that exists.
-    pub pod: Option<Pod>,
-    /// The pings so far, unless there has been none.
-    pub pings: Option<Pings>,
-    /// Whether it is Ready only while it answers pings.
-    pub needs_ping: bool,
-    /// Its node is cordoned or about to go.
-    pub node_leaving: bool,
-    /// Its claim waits for a volume, whatever the scheduler does.
-    pub claim_binding: bool,
-    /// Why it may not have a pod.
-    pub obstacle: Option<Cause>,
-    /// Its group's timeouts.
-    pub timeouts: Timeouts,
-}
-
-/// What is seen of a pod.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Pod {
-    /// The game's container.
-    pub game: Game,
-    /// The pod's Ready condition.
-    pub ready: bool,
-    /// The scheduler has looked, and found no node.
-    pub unschedulable: bool,
-    /// It has a deletion timestamp.
-    pub deleting: bool,
-}
-
-/// The game's container. The pod's phase says less: a sidecar can hold it at Running.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Game {
-    /// It has not started.
-    #[default]
-    Waiting,
-    /// It runs.
-    Running,
-    /// It ended, with this exit code unless the pod failed around it.
-    Exited(Option<i32>),
-}
-
-/// What the server-list pings have shown.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Pings {
-    /// When the last one was sent.
-    pub sent_at: Millis,
-    /// How many in a row went unanswered.
-    pub missed: u32,
-    /// What the last one said, if it was answered with a count.
-    pub players: Option<u32>,
-    /// Since when every one has said 0.
-    pub empty_since: Option<Millis>,
-}
-
-impl Pings {
-    /// Adds a ping that was answered, with or without a count. No count is not the same as nobody.
-    #[must_use]
-    pub fn answered(self, sent_at: Millis, players: Option<u32>) -> Self {
-        let empty_since = (players == Some(0)).then(|| self.empty_since.unwrap_or(sent_at));
-        Self { sent_at, missed: 0, players, empty_since }
-    }
-
-    /// Adds a ping that was not answered.
-    #[must_use]
-    pub fn unanswered(self, sent_at: Millis) -> Self {
-        Self { sent_at, missed: self.missed.saturating_add(1), players: None, empty_since: None }
-    }
-
-    /// For how long it has been seen empty.
-    pub fn empty_for(self) -> Option<Millis> {
-        self.empty_since.map(|since| self.sent_at - since)
-    }
-}
-
-/// How long each wait lasts.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Timeouts {
-    /// For a pod to run, and again for it to become Ready.
-    pub startup: Millis,
-    /// For players to leave.
-    pub drain: Millis,
-    /// For a Failed server to be looked at.
-    pub failed_retention: Millis,
-    /// For a player to join an empty server.
-    pub idle: Option<Millis>,
 }
 
 /// What must be done for a server, once its [`Life`] is written.
@@ -197,29 +110,48 @@ impl Life {
         }
     }
 
+    /// Whether the proxies are to move its players off.
+    pub fn is_draining(&self) -> bool {
+        self.drain_started_at.is_some() && self.phase != Phase::Terminating
+    }
+
+    /// Whether an eviction could throw a player out. `was` stands until a new leader has a count.
+    pub fn is_occupied(&self, facts: &Facts, was: bool) -> bool {
+        self.may_have_players(facts) && (was || facts.counts.is_some())
+    }
+
+    /// Whether a ping could show sooner than its agent's next report that nobody is left.
+    pub fn awaits_emptiness(&self, facts: &Facts) -> bool {
+        (self.is_draining() || self.phase == Phase::Retiring)
+            && facts.proxied_at.is_none()
+            && facts.counts.is_some_and(|counts| counts.players == Some(0))
+    }
+
     fn enter(&mut self, phase: Phase, cause: Cause, now: Millis) {
         (self.phase, self.cause, self.unschedulable_since) = (phase, cause, None);
         match phase {
             Phase::Starting => self.started_at = Some(now),
-            Phase::Ready => (self.ready_since, self.was_ready) = (Some(now), true),
+            Phase::Ready => (self.ready_since, self.was_ready, self.retiring_since) = (Some(now), true, None),
+            Phase::Retiring => self.retiring_since = Some(now),
             Phase::Draining => self.drain_started_at = Some(now),
             Phase::Failed => self.failed_at = Some(now),
-            Phase::Pending | Phase::Terminating | Phase::Finished => {}
+            Phase::Finished => self.finished_at = Some(now),
+            Phase::Pending | Phase::Terminating => {}
         }
     }
 
     fn step(&mut self, facts: &Facts, now: Millis) -> Next {
         let pod = facts.pod.filter(|pod| !pod.deleting);
         match (self.phase, pod) {
+            (Phase::Finished | Phase::Failed, _) if !facts.deleting && facts.round_since.is_some() => {
+                Next::Do(self.kept_for_repeats(facts, now))
+            }
             (Phase::Failed, _) if !facts.deleting => Next::Do(self.kept_for_diagnosis(facts, now)),
             (Phase::Draining | Phase::Terminating | Phase::Finished, _) if !facts.deleting => {
                 Next::Do(Action::Stop(self.cause))
             }
             // It keeps its phase while it goes, or it would count against the ceiling again.
-            (Phase::Failed, _) if self.may_have_players(facts) => {
-                let since = *self.drain_started_at.get_or_insert(now);
-                Next::Do(until(since + facts.timeouts.drain, now).unwrap_or(Action::DeletePod))
-            }
+            (Phase::Failed | Phase::Finished, _) if self.may_have_players(facts) => Next::Do(self.clear_out(facts, now)),
             (Phase::Terminating | Phase::Finished | Phase::Failed, Some(_)) => Next::Do(Action::DeletePod),
             (Phase::Terminating | Phase::Finished | Phase::Failed, None) => {
                 Next::Do(if facts.pod.is_some() { Action::Wait(None) } else { Action::Release })
@@ -246,42 +178,71 @@ impl Life {
     }
 
     fn run(&mut self, pod: Pod, facts: &Facts, now: Millis) -> Next {
-        let missed = facts.pings.map(|pings| pings.missed);
-        match (self.phase, pod.game) {
+        let round_end = facts.round_since.zip(facts.timeouts.round).map(|(since, longest)| since + longest);
+        let next = match (self.phase, pod.game) {
             (_, Game::Exited(Some(0))) => Next::Enter(Phase::Finished, Cause::GameExited),
+            (_, Game::Exited(_)) if facts.round_ended() => Next::Enter(Phase::Finished, Cause::RoundFinished),
             (_, Game::Exited(_)) => Next::Enter(Phase::Failed, Cause::GameFailed),
+            _ if round_end.is_some_and(|end| now >= end) => Next::Enter(Phase::Failed, Cause::RoundTooLong),
             _ if facts.node_leaving => Next::Do(Action::Stop(Cause::NodeDraining)),
+            (Phase::Ready, _) => self.serve(pod, facts, now),
+            (Phase::Retiring, _) => self.retire(pod, facts, now),
+            _ if facts.retire => Next::Do(Action::Stop(Cause::Retired)),
             (Phase::Pending, Game::Running) => Next::Enter(Phase::Starting, Cause::PodRunning),
-            (Phase::Pending, Game::Waiting) => {
-                let unschedulable = pod.unschedulable && !facts.claim_binding;
-                self.unschedulable_since = unschedulable.then(|| self.unschedulable_since.unwrap_or(now));
-                self.cause = match (unschedulable, facts.claim_binding) {
-                    (true, _) => Cause::PodUnschedulable,
-                    (false, true) => Cause::ClaimBinding,
-                    (false, false) => Cause::PodPending,
-                };
-                self.await_startup(facts, now)
-            }
-            (Phase::Ready, _) if !pod.ready || facts.needs_ping && missed > Some(FORGIVEN_PINGS) => {
-                let steady = self.ready_since.is_some_and(|since| now - since >= STEADY);
-                self.readiness_losses = if steady { 1 } else { self.readiness_losses.saturating_add(1) };
-                if self.readiness_losses < MOST_READINESS_LOSSES {
-                    Next::Enter(Phase::Starting, Cause::ReadinessLost)
-                } else {
-                    Next::Enter(Phase::Failed, Cause::Flapping)
-                }
-            }
-            (Phase::Ready, _) => {
-                let empty_for = facts.pings.and_then(Pings::empty_for);
-                let idle = facts.timeouts.idle.is_some_and(|idle| empty_for >= Some(idle));
-                Next::Do(if idle { Action::Stop(Cause::Idle) } else { Action::Wait(None) })
-            }
-            _ if pod.ready && (!facts.needs_ping || missed == Some(0)) => {
-                Next::Enter(Phase::Ready, Cause::ReadyGatePassed)
-            }
-            // The deadline may have passed while no operator ran, so the server gets one ping first.
-            _ if pod.ready && missed.is_none() => Next::Do(Action::Wait(Some(now + facts.timeouts.startup))),
+            (Phase::Pending, Game::Waiting) => self.await_node(pod, facts, now),
+            _ if pod.ready && facts.says_ready(now) => Next::Enter(Phase::Ready, Cause::ReadyGatePassed),
+            // The deadline may have passed while no operator ran, so the server gets one hearing first.
+            _ if pod.ready && facts.is_unheard(now) => Next::Do(Action::Wait(Some(now + 1000))),
             _ => self.await_startup(facts, now),
+        };
+        next.no_later_than(round_end)
+    }
+
+    fn await_node(&mut self, pod: Pod, facts: &Facts, now: Millis) -> Next {
+        let unschedulable = pod.unschedulable && !facts.claim_binding;
+        self.unschedulable_since = unschedulable.then(|| self.unschedulable_since.unwrap_or(now));
+        self.cause = match (unschedulable, facts.claim_binding) {
+            (true, _) => Cause::PodUnschedulable,
+            (false, true) => Cause::ClaimBinding,
+            (false, false) => Cause::PodPending,
+        };
+        match self.unschedulable_since.zip(facts.timeouts.placement).map(|(since, longest)| since + longest) {
+            Some(deadline) if now >= deadline => Next::Do(Action::Stop(Cause::NeverPlaced)),
+            deadline => self.await_startup(facts, now).no_later_than(deadline),
+        }
+    }
+
+    fn serve(&mut self, pod: Pod, facts: &Facts, now: Millis) -> Next {
+        if pod.ready && !facts.is_silent(now) {
+            let empty_for = facts.counts.and_then(Counts::empty_for);
+            return match facts.timeouts.idle {
+                _ if facts.retire => Next::Enter(Phase::Retiring, Cause::Retired),
+                Some(idle) if empty_for >= Some(idle) => Next::Do(Action::Stop(Cause::Idle)),
+                _ => Next::Do(Action::Wait(None)),
+            };
+        }
+        if facts.round_ended() {
+            return Next::Enter(Phase::Finished, Cause::RoundFinished);
+        }
+        let steady = self.ready_since.is_some_and(|since| now - since >= STEADY);
+        self.readiness_losses = if steady { 1 } else { self.readiness_losses.saturating_add(1) };
+        if self.readiness_losses < MOST_READINESS_LOSSES {
+            Next::Enter(Phase::Starting, Cause::ReadinessLost)
+        } else {
+            Next::Enter(Phase::Failed, Cause::Flapping)
+        }
+    }
+
+    fn retire(&self, pod: Pod, facts: &Facts, now: Millis) -> Next {
+        if !facts.retire {
+            Next::Enter(Phase::Ready, Cause::ReadyGatePassed)
+        } else if facts.seen_empty_after(self.retiring_since.unwrap_or(facts.created_at)) {
+            Next::Enter(Phase::Terminating, Cause::Drained)
+        } else if !pod.ready || facts.is_silent(now) {
+            // Nothing would ever say that it is empty.
+            Next::Do(Action::Stop(Cause::ReadinessLost))
+        } else {
+            Next::Do(Action::Wait(None))
         }
     }
 
@@ -292,12 +253,26 @@ impl Life {
 
     fn drain(&self, facts: &Facts, now: Millis) -> Next {
         let since = self.drain_started_at.unwrap_or(facts.created_at);
-        // A player may have joined since an earlier ping.
-        let seen_empty = facts.pings.is_some_and(|pings| pings.sent_at > since && pings.players == Some(0));
-        if seen_empty || facts.pod.is_none_or(|pod| pod.game != Game::Running) {
+        if facts.seen_empty_after(since) || facts.pod.is_none_or(|pod| pod.game != Game::Running) {
             return Next::Enter(Phase::Terminating, Cause::Drained);
         }
         until(since + facts.timeouts.drain, now).map_or(Next::Enter(Phase::Terminating, Cause::DrainTimeout), Next::Do)
+    }
+
+    /// Moves the players off a server that has ended, and then lets its pod go.
+    fn clear_out(&mut self, facts: &Facts, now: Millis) -> Action {
+        let since = *self.drain_started_at.get_or_insert(now);
+        until(since + facts.timeouts.drain, now).unwrap_or(Action::DeletePod)
+    }
+
+    /// A round's pod goes at once. Its Server stays, so that a late repeat of its start finds it.
+    fn kept_for_repeats(&mut self, facts: &Facts, now: Millis) -> Action {
+        let ended_at = self.failed_at.or(self.finished_at).unwrap_or(facts.created_at);
+        match facts.pod {
+            _ if self.may_have_players(facts) => self.clear_out(facts, now),
+            Some(Pod { deleting: false, .. }) => Action::DeletePod,
+            _ => until(ended_at + facts.timeouts.round_retention, now).unwrap_or(Action::Stop(Cause::RetentionOver)),
+        }
     }
 
     /// A pod that ended stays for its logs. One that still runs holds the world, and stays only for its players.
@@ -309,20 +284,29 @@ impl Life {
         match facts.pod {
             Some(Pod { game: Game::Exited(_), .. } | Pod { deleting: true, .. }) | None => wait,
             Some(_) if !self.may_have_players(facts) => Action::DeletePod,
-            Some(_) if facts.pings.is_none_or(|pings| pings.players.is_some()) => wait,
+            Some(_) if facts.counts.is_none_or(|counts| counts.players.is_some()) => wait,
             Some(_) => until(failed_at + facts.timeouts.drain, now).unwrap_or(Action::DeletePod),
         }
     }
 
     fn may_have_players(&self, facts: &Facts) -> bool {
         let running = facts.pod.is_some_and(|pod| pod.game == Game::Running && !pod.deleting);
-        running && self.was_ready && facts.pings.is_none_or(|pings| pings.players != Some(0))
+        running && self.was_ready && facts.counts.is_none_or(|counts| counts.players != Some(0))
     }
 }
 
 enum Next {
     Enter(Phase, Cause),
     Do(Action),
+}
+
+impl Next {
+    fn no_later_than(self, time: Option<Millis>) -> Self {
+        match self {
+            Self::Do(Action::Wait(own)) => Self::Do(Action::Wait(own.into_iter().chain(time).min())),
+            next => next,
+        }
+    }
 }
 
 fn until(deadline: Millis, now: Millis) -> Option<Action> {

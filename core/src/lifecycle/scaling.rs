@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Millis, Phase, Pings};
+use super::{Counts, Millis, Phase};
 
 /// An Ephemeral group's `spec.scaling`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,10 +27,12 @@ fn five_minutes() -> u32 {
 /// One of the group's servers that has not ended.
 #[derive(Clone, Copy, Debug)]
 pub struct Replica {
-    /// Where it stands. One that is being deleted is Terminating.
+    /// Where it stands. One that is being deleted is Terminating, and one that was told to retire is Retiring.
     pub phase: Phase,
-    /// What its pings have shown.
-    pub pings: Option<Pings>,
+    /// Its player counts so far.
+    pub counts: Option<Counts>,
+    /// Its plugin lets no more players in.
+    pub closed: bool,
     /// It was made from an earlier spec.
     pub outdated: bool,
 }
@@ -40,19 +42,21 @@ pub struct Replica {
 pub struct Plan {
     /// How many servers to make.
     pub create: u32,
-    /// The index of one to stop. Nobody is on it.
-    pub stop: Option<usize>,
+    /// The index of one to retire, which throws nobody out.
+    pub retire: Option<usize>,
 }
 
 impl Scaling {
-    /// `slots` is the group's `maxPlayers`. Outdated servers go once they are empty and their successors are Ready.
+    /// `slots` is how many one server takes. Outdated servers retire once their successors are Ready.
     pub fn plan(self, slots: u32, replicas: &[Replica]) -> Plan {
         let count = |counts: fn(&Replica) -> bool| {
             replicas.iter().filter(|replica| counts(replica)).fold(0_u32, |sum, _| sum + 1)
         };
         // A Ready server that does not tell its count may be full.
-        let players =
-            |replica: &Replica| replica.pings.map_or(Some(0), |pings| pings.players).unwrap_or(slots).min(slots);
+        let players = |replica: &Replica| {
+            let players = replica.counts.map_or(Some(0), |counts| counts.players);
+            players.filter(|_| !replica.closed).unwrap_or(slots).min(slots)
+        };
         let ready = replicas.iter().filter(|replica| replica.phase == Phase::Ready);
         let demand = ready.map(players).fold(self.spare_slots, u32::saturating_add);
         let wanted = demand.div_ceil(slots.max(1)).max(self.min_replicas).min(self.max_replicas);
@@ -68,17 +72,16 @@ impl Scaling {
             && replicas
                 .iter()
                 .all(|replica| replica.phase == Phase::Ready || replica.outdated && replica.phase.is_live());
+        let succeeded = count(|replica| replica.phase == Phase::Ready && !replica.outdated) >= wanted;
         let empty_for =
-            |replica: &Replica| replica.pings.and_then(Pings::empty_for).filter(|_| replica.phase == Phase::Ready);
-        let stop = replicas
-            .iter()
-            .position(|replica| {
-                replica.outdated
-                    && (replica.phase == Phase::Pending || empty_for(replica).is_some() && (surplus || blocked))
-            })
-            .or_else(|| {
-                replicas.iter().position(|replica| surplus && current > wanted && empty_for(replica) >= Some(settled))
-            });
-        Plan { create, stop }
+            |replica: &Replica| replica.counts.and_then(Counts::empty_for).filter(|_| replica.phase == Phase::Ready);
+        let is_replaced = |replica: &Replica| {
+            replica.phase == Phase::Pending
+                || replica.phase == Phase::Ready && succeeded
+                || empty_for(replica).is_some() && (surplus || blocked)
+        };
+        let is_spare = |replica: &Replica| surplus && current > wanted && empty_for(replica) >= Some(settled);
+        let retire = replicas.iter().position(|replica| replica.outdated && is_replaced(replica));
+        Plan { create, retire: retire.or_else(|| replicas.iter().position(is_spare)) }
     }
 }

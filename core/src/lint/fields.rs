@@ -46,7 +46,7 @@ const NETWORK_SPEC: Shape = Fields(&[
             optional("imagePullSecrets", List(&REFERENCE)),
             optional("scheduling", SCHEDULING),
             optional("minecraftVersion", TEXT),
-            optional("feedFormat", NotRun),
+            optional("feedFormat", Text(512)),
         ]),
     ),
     optional(
@@ -56,6 +56,14 @@ const NETWORK_SPEC: Shape = Fields(&[
             optional("allowedNodeSelectorKeys", List(&TEXT)),
             optional("allowedAffinityNamespaces", List(&TEXT)),
             optional("hostPortRange", NotRun),
+        ]),
+    ),
+    optional(
+        "minigames",
+        Fields(&[
+            optional("bannedSubstrings", Counted(0, 1024, &List(&Text(8)))),
+            optional("discoveryLabel", Text(317)),
+            optional("serverNameLabel", Text(317)),
         ]),
     ),
     optional("update", NotRun),
@@ -73,7 +81,7 @@ pub(super) static SERVER_GROUP: Shape = Fields(&[
 
 const GROUP_SPEC: Shape = Fields(&[
     required("networkRef", REFERENCE),
-    required("type", OneOf(&["OnDemand", "Ephemeral", "Persistent"])),
+    required("type", OneOf(&["OnDemand", "Ephemeral", "Minigame", "Persistent"])),
     required("image", Name),
     optional("imageKind", OneOf(&["Spawnery", "Itzg", "Plain"])),
     required("maxPlayers", Whole(1)),
@@ -92,16 +100,20 @@ const GROUP_SPEC: Shape = Fields(&[
     optional("podLabels", Counted(0, 32, &Map(&TEXT))),
     optional("serverNameLabels", Counted(0, 8, &List(&Text(317)))),
     optional("apiAccess", OneOf(&["OwnKey", "AllKeys"])),
-    optional("finishedRetentionSeconds", NotRun),
-    optional("joinPermission", NotRun),
-    optional("configOverlay", NotRun),
-    optional("extraPlugins", NotRun),
-    optional("extraFiles", NotRun),
-    optional("substitution", NotRun),
-    optional("displayName", NotRun),
-    optional("attributes", NotRun),
-    optional("playableSlots", NotRun),
-    optional("enforcePlayableSlots", NotRun),
+    optional("finishedRetentionSeconds", Whole(0)),
+    optional("joinPermission", Fields(&[optional("node", Text(128)), optional("mode", OneOf(&["Required", "DenyOnly"]))])),
+    optional("configOverlay", REFERENCE),
+    optional("extraPlugins", EXTRA),
+    optional("extraFiles", EXTRA),
+    optional("substitution", Fields(&[required("prefix", Text(64))])),
+    optional("displayName", Text(64)),
+    optional("attributes", Counted(0, 16, &Map(&Text(256)))),
+    optional("playableSlots", Whole(1)),
+    optional("enforcePlayableSlots", Bool),
+    optional(
+        "minigame",
+        Fields(&[optional("minPlayers", Whole(1)), optional("maxRoundSeconds", Whole(1)), optional("warmPool", Whole(0))]),
+    ),
     optional("scaling", SCALING),
     optional("replicas", Whole(0)),
     optional("update", Any),
@@ -115,9 +127,17 @@ const STORAGE: Shape = Fields(&[
     optional("storageClassName", TEXT),
     optional("accessModes", Counted(1, 3, &List(&OneOf(&["ReadWriteOnce", "ReadWriteOncePod", "ReadWriteMany"])))),
     optional("annotations", Counted(0, 64, &Map(&TEXT))),
-    optional("keep", NotRun),
-    optional("replace", NotRun),
+    optional("keep", PATHS),
+    optional("replace", PATHS),
     optional("retention", NotRun),
+]);
+
+const PATHS: Shape = Counted(1, crate::keep::MAX_ENTRIES, &List(&TEXT));
+
+const EXTRA: Shape = Fields(&[
+    optional("claimName", Name),
+    optional("image", Name),
+    optional("pullPolicy", OneOf(&["Always", "IfNotPresent", "Never"])),
 ]);
 
 const VARIABLE: Shape = Fields(&[required("name", Name), optional("value", TEXT), optional("valueFrom", Any)]);

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{LintCode, Report, Subject, env, pod};
+use super::{LintCode, Report, Subject, agent, env, pod};
 use crate::Snapshot;
 use crate::group::{Group, Network};
 use crate::json::Json;
+use crate::minigame::LONG_SUFFIX;
 use crate::names::{UUID_LENGTH, longest_key};
 use crate::objects::Kind;
 use crate::resources::Excess;
@@ -45,6 +46,15 @@ pub(super) fn check(
         );
         report.add(subject.name_node(), LintCode::GroupNameTooLong, message);
     }
+    if spec.group_type != GroupType::OnDemand && longest_key(name) < LONG_SUFFIX {
+        let message = format_args!(
+            "the name {} leaves no room for its servers' names, so keep it to {} characters",
+            Quoted(name),
+            longest_key("") - LONG_SUFFIX,
+        );
+        report.add(subject.name_node(), LintCode::GroupNameTooLong, message);
+    }
+    agent::check(report, node, spec.effective_image_kind());
     if let Some(resources) = &spec.resources {
         check_requests(report, node.toward(&["resources"]), resources);
     }
@@ -71,7 +81,7 @@ fn check_type(report: &mut Report<'_>, spec: Json<'_>) {
     for field in required.iter().filter(|field| spec.get(field).is_none()) {
         report.add(spec, LintCode::FieldRequired, format_args!("spec.{field} is required for type {group_type}"));
     }
-    for &field in refused {
+    for field in refused {
         if let Some(node) = spec.get(field).filter(|node| field != "changeoverStage" || node.raw() != "0") {
             report.add(
                 node,

@@ -1,5 +1,6 @@
 //! Finds in manifests, at their lines, what would otherwise land on a player.
 
+mod agent;
 mod between;
 mod env;
 mod fields;
@@ -88,7 +89,17 @@ impl LintCode {
     fn severity(self) -> Severity {
         match self {
             Self::KindNotRun => Severity::Note,
-            _ if self as u8 >= Self::Millibytes as u8 => Severity::Warning,
+            Self::Millibytes
+            | Self::GroupNameTooLong
+            | Self::NamesCanCollide
+            | Self::NetworkMissing
+            | Self::SecondNetwork
+            | Self::DefaultAboveMax
+            | Self::XmsFightsHeap
+            | Self::HeapOverridden
+            | Self::ItzgNoEula
+            | Self::ItzgUnpinnedVersion
+            | Self::ItzgOwnMemory => Severity::Warning,
             _ => Severity::Error,
         }
     }

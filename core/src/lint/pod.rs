@@ -3,11 +3,9 @@
 use super::{LintCode, Report};
 use crate::json::Json;
 use crate::names::is_dns_label;
+use crate::spec::{RESERVED_PATHS, RESERVED_TREES};
 use crate::text::Quoted;
 
-/// A mount here would hide the world, or the operator's files.
-const RESERVED_PATHS: [&str; 7] = ["/data", "/tmp", "/data/plugins", "/var", "/var/run", "/etc", "/config"];
-const RESERVED_TREES: [&str; 3] = ["/data/config", "/var/run/spawnery", "/etc/spawnery"];
 /// The volume's name is `mount-` and this, and must be a DNS label.
 const LONGEST_MOUNT_NAME: usize = 57;
 

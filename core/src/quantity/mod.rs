@@ -81,6 +81,11 @@ impl Quantity {
         self.units.saturating_mul(1000).saturating_add((self.nanos() / 1_000_000) as i64)
     }
 
+    /// Whole thousandths, rounded up, as the API server stores a pod's resources.
+    pub(crate) fn thousandths_up(self) -> i128 {
+        i128::from(self.units) * 1000 + i128::from(self.nanos().div_ceil(1_000_000))
+    }
+
     pub(crate) const fn is_whole(self) -> bool {
         self.nanos() == 0
     }

@@ -1,12 +1,15 @@
 //! The parts of a Network, a ServerGroup and a Server that rules read. Every other field is passed over.
 
+mod fields;
 mod read;
 
 use serde::{Serialize, Serializer};
 
+pub use fields::{AGENT_FIELDS, RESERVED_PATHS, RESERVED_TREES, RUN_TYPES, fields_of};
 pub(crate) use read::read_spec;
 
 use crate::Quantity;
+use crate::access::ApiAccess;
 use crate::limits::MAX_RESOURCE_NAMES;
 
 /// A Network's `spec`.
@@ -42,6 +45,8 @@ pub struct GroupSpec {
     pub member_resources: Option<MemberResources>,
     /// The game container's environment.
     pub env: Vec<EnvVar>,
+    /// What the plugins on its servers may do.
+    pub api_access: Option<ApiAccess>,
 }
 
 /// A Server's `spec`.
@@ -74,6 +79,8 @@ pub enum GroupType {
     OnDemand,
     /// As many as its players need, with no world to keep.
     Ephemeral,
+    /// One for each round that a queue asks for.
+    Minigame,
     /// A fixed number. Spawngate reads such a group and does not run it.
     Persistent,
 }
@@ -84,29 +91,9 @@ impl GroupType {
         match self {
             Self::OnDemand => "OnDemand",
             Self::Ephemeral => "Ephemeral",
+            Self::Minigame => "Minigame",
             Self::Persistent => "Persistent",
         }
-    }
-}
-
-/// The fields of its spec that a type of group needs, and those that it may not have.
-pub fn fields_of(group_type: &str) -> (&'static [&'static str], &'static [&'static str]) {
-    match group_type {
-        "OnDemand" => (&["maxInstances", "storage"], &["scaling", "replicas", "update", "changeoverStage", "routing"]),
-        "Ephemeral" => (
-            &["scaling"],
-            &[
-                "maxInstances",
-                "memberResources",
-                "storage",
-                "idleTimeoutSeconds",
-                "replicas",
-                "update",
-                "changeoverStage",
-                "routing",
-            ],
-        ),
-        _ => (&[], &[]),
     }
 }
 
@@ -136,6 +123,13 @@ impl ImageKind {
             Self::Itzg => "Itzg",
             Self::Plain => "Plain",
         }
+    }
+
+    /// Whether the operator sets up Velocity's forwarding. `server_type` is the group's `TYPE` if it has one, which
+    /// is unknown if it comes from a Secret. Without forwarding, offline mode would let anyone in as anyone.
+    pub fn forwards_by_paper(self, server_type: Option<Option<&str>>) -> bool {
+        let is_paper = |name: &str| ["PAPER", "PURPUR", "FOLIA", "PUFFERFISH", "LEAF"].iter().any(|it| name.eq_ignore_ascii_case(it));
+        self == Self::Itzg && server_type.is_none_or(|name| name.is_some_and(is_paper))
     }
 
     /// A group's `imageKind`, or what its image's name tells, under any registry.

@@ -11,6 +11,7 @@ use super::{
     Resources, ServerSpec,
 };
 use crate::Quantity;
+use crate::access::ApiAccess;
 use crate::json::{Document, Json};
 use crate::objects::Readable;
 use crate::text::Printable;
@@ -90,10 +91,10 @@ impl FromJson for Quantity {
 
 impl FromJson for GroupType {
     fn from_json(json: Json<'_>) -> Result<Self, Misread> {
-        let known = [Self::OnDemand, Self::Ephemeral, Self::Persistent]
+        let known = [Self::OnDemand, Self::Ephemeral, Self::Minigame, Self::Persistent]
             .into_iter()
             .find(|known| Some(known.name()) == json.string());
-        known.ok_or_else(|| Misread::expected("OnDemand, Ephemeral or Persistent", json))
+        known.ok_or_else(|| Misread::expected("OnDemand, Ephemeral, Minigame or Persistent", json))
     }
 }
 
@@ -102,6 +103,16 @@ impl FromJson for ImageKind {
         let known =
             [Self::Spawnery, Self::Itzg, Self::Plain].into_iter().find(|known| Some(known.name()) == json.string());
         known.ok_or_else(|| Misread::expected("Spawnery, Itzg or Plain", json))
+    }
+}
+
+impl FromJson for ApiAccess {
+    fn from_json(json: Json<'_>) -> Result<Self, Misread> {
+        match json.string() {
+            Some("OwnKey") => Ok(Self::OwnKey),
+            Some("AllKeys") => Ok(Self::AllKeys),
+            _ => Err(Misread::expected("OwnKey or AllKeys", json)),
+        }
     }
 }
 
@@ -171,8 +182,8 @@ impl FromJson for NetworkSpec {
 
 impl FromJson for GroupSpec {
     fn from_json(json: Json<'_>) -> Result<Self, Misread> {
-        let keys = ["networkRef", "type", "image", "imageKind", "maxInstances", "resources", "memberResources", "env"];
-        let [network_ref, group_type, image, image_kind, max_instances, resources, member_resources, env] =
+        let keys = ["networkRef", "type", "image", "imageKind", "maxInstances", "resources", "memberResources", "env", "apiAccess"];
+        let [network_ref, group_type, image, image_kind, max_instances, resources, member_resources, env, api_access] =
             entries(json, keys)?;
         Ok(Self {
             network_ref: network_ref.required()?,
@@ -183,6 +194,7 @@ impl FromJson for GroupSpec {
             resources: resources.optional()?,
             member_resources: member_resources.optional()?,
             env: env.optional()?.unwrap_or_default(),
+            api_access: api_access.optional()?,
         })
     }
 }

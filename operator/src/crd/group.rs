@@ -9,8 +9,10 @@ use serde::{Deserialize, Serialize};
 use spawngate_core::Quantity;
 use spawngate_core::access::ApiAccess;
 use spawngate_core::lifecycle::Scaling;
+use spawngate_core::minigame::Minigame;
 use spawngate_core::schema::manifest_quantity;
 use spawngate_core::spec::{GroupType, ImageKind, MemberResources, Reference, Resources};
+use spawngate_core::visibility::JoinPermission;
 
 use super::{Condition, Scheduling, Time};
 
@@ -50,10 +52,14 @@ pub struct ServerGroupSpec {
     /// The players that one server takes.
     #[schemars(range(min = 1))]
     pub max_players: u32,
-    /// How many members an OnDemand group may have at once. 0 closes it to new starts.
+    /// How many servers an OnDemand or a Minigame group may have at once. 0 closes it to new starts.
     pub max_instances: Option<u32>,
     /// How many servers an Ephemeral group runs.
     pub scaling: Option<Scaling>,
+    /// The rounds of a Minigame group.
+    pub minigame: Option<Minigame>,
+    /// How long the Server of a round that has ended is kept, so that a late repeat starts nothing. The default is 300.
+    pub finished_retention_seconds: Option<u32>,
     /// What a server gets unless its start chooses.
     pub resources: Option<Resources>,
     /// Lets a start choose its own size.
@@ -87,8 +93,52 @@ pub struct ServerGroupSpec {
     /// Labels that its pods get with their server's name as the value, for proxies that find servers by label.
     #[schemars(length(max = 8), inner(length(max = 317)))]
     pub server_name_labels: Option<Vec<String>>,
-    /// Gives the plugins on its servers a token for the operator's API.
+    /// What the plugins on its servers may do. It also opens the HTTP API to them.
     pub api_access: Option<ApiAccess>,
+    /// The permission that the proxies ask of a player who joins.
+    pub join_permission: Option<JoinPermission>,
+    /// Its name for players.
+    #[schemars(length(max = 64))]
+    pub display_name: Option<String>,
+    /// Whatever plugins should know of it.
+    #[schemars(extend("maxProperties" = 16, "additionalProperties" = {"type": "string", "maxLength": 256}))]
+    pub attributes: Option<BTreeMap<String, String>>,
+    /// How many of maxPlayers are for play. The rest are for the likes of spectators.
+    #[schemars(range(min = 1))]
+    pub playable_slots: Option<u32>,
+    /// Has the agent turn players away once the playable slots are taken.
+    pub enforce_playable_slots: Option<bool>,
+    /// A ConfigMap with server.properties, paper-global.yml or paper-world-defaults.yml, laid over the image's own.
+    pub config_overlay: Option<Reference>,
+    /// Plugins to copy in at each start.
+    pub extra_plugins: Option<Extra>,
+    /// Files to copy into /data at each start.
+    pub extra_files: Option<Extra>,
+    /// Has the image fill variables into the files that it copies.
+    pub substitution: Option<Substitution>,
+}
+
+/// A shared claim or an image.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Extra {
+    /// A ReadWriteMany claim that is not a world.
+    #[schemars(length(min = 1, max = 512))]
+    pub claim_name: Option<String>,
+    /// An image, mounted as a volume.
+    #[schemars(length(min = 1, max = 512))]
+    pub image: Option<String>,
+    /// As in an image volume.
+    #[schemars(extend("enum" = ["Always", "IfNotPresent", "Never"]))]
+    pub pull_policy: Option<String>,
+}
+
+/// Which variables are filled in.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Substitution {
+    /// What their names start with.
+    #[schemars(length(max = 64), pattern("^[A-Z][A-Z0-9_]*$"))]
+    pub prefix: String,
 }
 
 fn one_minute() -> u32 {
@@ -134,6 +184,12 @@ pub struct Storage {
     /// For each new claim.
     #[schemars(extend("maxProperties" = 64))]
     pub annotations: Option<BTreeMap<String, String>>,
+    /// The paths below /data that outlast a start. Names may have * and ?.
+    #[schemars(length(min = 1, max = 64), inner(length(max = 256)))]
+    pub keep: Option<Vec<String>>,
+    /// The paths that may be deleted at a start though they look like a world.
+    #[schemars(length(min = 1, max = 64), inner(length(max = 256)))]
+    pub replace: Option<Vec<String>>,
 }
 
 fn read_write_once() -> Vec<String> {

@@ -3,6 +3,7 @@
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use spawngate_core::minigame::Naming;
 use spawngate_core::placement::Allowlists;
 use spawngate_core::spec::{Reference, Resources};
 
@@ -30,6 +31,8 @@ pub struct NetworkSpec {
     pub defaults: Option<Defaults>,
     /// What a group's scheduling may ask for. Without it, nothing.
     pub scheduling: Option<Allowlists>,
+    /// How the servers of its minigames are named and found.
+    pub minigames: Option<Naming>,
 }
 
 /// What a group gets where it says nothing.
@@ -44,6 +47,9 @@ pub struct Defaults {
     pub scheduling: Option<Scheduling>,
     /// The VERSION of an itzg group that sets none. Other images bring their own.
     pub minecraft_version: Option<String>,
+    /// How agents show an event in chat.
+    #[schemars(length(max = 512))]
+    pub feed_format: Option<String>,
 }
 
 /// What the operator has seen of a Network.

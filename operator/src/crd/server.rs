@@ -49,9 +49,38 @@ pub struct ServerSpec {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 63))]
     pub pod_hash: Option<String>,
+    /// It takes no new players, and goes once it is empty. This can be taken back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retire: Option<bool>,
+    /// The node on which room was counted for a minigame.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 253))]
+    pub node: Option<String>,
+    /// A minigame's round. A warm server gets it when it is taken.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub round: Option<Round>,
+}
+
+/// Who plays on a minigame's server.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Round {
+    /// What its caller knows it by.
+    #[schemars(length(max = 63))]
+    pub queue_id: String,
+    /// Their UUIDs.
+    #[schemars(length(max = 1000), inner(length(max = 36), pattern("^[-0-9a-fA-F]*$")))]
+    pub players: Vec<String>,
+    /// When its start was accepted.
+    pub accepted_at: Time,
 }
 
 impl ServerSpec {
+    pub(crate) fn of(group: &str) -> Self {
+        let (key, resources, heap, pod_hash, retire, node, round) = Default::default();
+        Self { group_ref: Reference { name: group.to_owned() }, key, resources, heap, pod_hash, retire, node, round }
+    }
+
     pub(crate) fn for_rules(&self) -> spec::ServerSpec {
         let Self { group_ref, key, resources, heap, .. } = self.clone();
         spec::ServerSpec { group_ref, key, resources, heap }
@@ -67,7 +96,7 @@ pub struct ServerStatus {
     /// Its pod, which it gets once.
     #[serde(rename = "podUID", skip_serializing_if = "Option::is_none")]
     pub pod_uid: Option<String>,
-    /// Where a proxy reaches it, while it is Ready or Draining.
+    /// Where a proxy reaches it, while it is Ready, Retiring or Draining.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub address: Option<String>,
     /// Where its pod was placed.
@@ -85,12 +114,18 @@ pub struct ServerStatus {
     /// When it last became Ready.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ready_since: Option<Time>,
+    /// Since when it takes no new players.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retiring_since: Option<Time>,
     /// Since when its players are being moved off.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub drain_started_at: Option<Time>,
     /// When it failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failed_at: Option<Time>,
+    /// When it finished.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub finished_at: Option<Time>,
     /// Since when the scheduler has found no node for it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unschedulable_since: Option<Time>,
@@ -99,7 +134,7 @@ pub struct ServerStatus {
     /// Why its claim could not be grown.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub storage_resize_error: Option<String>,
-    /// Ready, whose reason says why it is in its phase.
+    /// Ready, whose reason says why it is in its phase, and HeapMismatch.
     pub conditions: Vec<Condition>,
 }
 
@@ -118,6 +153,8 @@ impl ServerStatus {
             readiness_losses: self.readiness_losses,
             started_at: self.started_at.map(Time::millis),
             ready_since: self.ready_since.map(Time::millis),
+            retiring_since: self.retiring_since.map(Time::millis),
+            finished_at: self.finished_at.map(Time::millis),
             drain_started_at: self.drain_started_at.map(Time::millis),
             failed_at: self.failed_at.map(Time::millis),
             unschedulable_since: self.unschedulable_since.map(Time::millis),
@@ -129,10 +166,20 @@ impl ServerStatus {
         self.readiness_losses = life.readiness_losses;
         self.started_at = life.started_at.map(Time::at);
         self.ready_since = life.ready_since.map(Time::at);
+        self.retiring_since = life.retiring_since.map(Time::at);
+        self.finished_at = life.finished_at.map(Time::at);
         self.drain_started_at = life.drain_started_at.map(Time::at);
         self.failed_at = life.failed_at.map(Time::at);
         self.unschedulable_since = life.unschedulable_since.map(Time::at);
-        self.conditions =
-            vec![Condition::new(&self.conditions, "Ready", life.phase == Phase::Ready, &word(life.cause), message)];
+        self.set_condition("Ready", life.phase == Phase::Ready, &word(life.cause), message);
+    }
+
+    /// Says whether that has turned it true.
+    pub(crate) fn set_condition(&mut self, kind: &str, holds: bool, reason: &str, message: &str) -> bool {
+        let new = Condition::new(&self.conditions, kind, holds, reason, message);
+        match self.conditions.iter_mut().find(|old| old.kind == kind) {
+            Some(old) => std::mem::replace(old, new).status != "True" && holds,
+            None => (self.conditions.push(new), holds).1,
+        }
     }
 }

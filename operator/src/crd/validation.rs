@@ -3,9 +3,7 @@
 use anyhow::Context as _;
 use serde_json::{Value, json};
 use spawngate_core::schema::QUANTITY_PATTERN;
-
-const RESERVED_PATHS: &str =
-    "^(/data|/tmp|/data/plugins|/var|/var/run|/etc|/config|(/data/config|/var/run/spawnery|/etc/spawnery)(/.*)?)$";
+use spawngate_core::spec::{AGENT_FIELDS, RESERVED_PATHS, RESERVED_TREES, RUN_TYPES, fields_of};
 
 pub fn add(crd: &mut Value) -> anyhow::Result<()> {
     let kind = crd["spec"]["names"]["kind"].as_str().unwrap_or_default().to_owned();
@@ -19,13 +17,15 @@ pub fn add(crd: &mut Value) -> anyhow::Result<()> {
     match &*kind {
         "Network" => {
             schema.refuse("spec", &["update", "commands", "voice"], "object")?;
-            schema.refuse("spec.defaults", &["feedFormat"], "string")?;
             schema.refuse("spec.scheduling", &["hostPortRange"], "object")
         }
         "ServerGroup" => group(&mut schema),
-        _ => ["groupRef", "key", "resources", "heap", "podHash"]
-            .iter()
-            .try_for_each(|field| schema.immutable("spec", field)),
+        _ => {
+            let once = "!has(oldSelf.round) || has(self.round) && self.round == oldSelf.round";
+            schema.rule("spec", once, "spec.round cannot be changed once it is set")?;
+            let fixed = ["groupRef", "key", "resources", "heap", "podHash", "node"];
+            fixed.iter().try_for_each(|field| schema.immutable("spec", field))
+        }
     }
 }
 
@@ -41,27 +41,19 @@ fn group(schema: &mut Schema<'_>) -> anyhow::Result<()> {
     {
         schema.declare("spec", field, kind)?;
     }
-    for group_type in ["OnDemand", "Ephemeral"] {
-        let (required, refused) = spawngate_core::spec::fields_of(group_type);
+    for group_type in RUN_TYPES {
+        let (required, refused) = fields_of(group_type);
         for field in required {
             let message = format!("spec.{field} is required for type {group_type}");
             schema.rule("spec", &format!("self.type != '{group_type}' || has(self.{field})"), &message)?;
         }
         for field in refused {
-            let unset = if *field == "changeoverStage" { " || self.changeoverStage == 0" } else { "" };
+            let unset = if field == "changeoverStage" { " || self.changeoverStage == 0" } else { "" };
             let message = format!("spec.{field} is not allowed for type {group_type}");
             schema.rule("spec", &format!("self.type != '{group_type}' || !has(self.{field}){unset}"), &message)?;
         }
     }
-    schema.refuse(
-        "spec",
-        &["joinPermission", "configOverlay", "extraPlugins", "extraFiles", "substitution", "attributes"],
-        "object",
-    )?;
-    schema.refuse("spec", &["finishedRetentionSeconds", "playableSlots"], "integer")?;
-    schema.refuse("spec", &["displayName"], "string")?;
-    schema.refuse("spec", &["enforcePlayableSlots"], "boolean")?;
-    schema.refuse("spec.storage", &["keep", "replace"], "array")?;
+    agent_fields(schema)?;
     schema.refuse("spec.storage", &["retention"], "object")?;
     schema.immutable("spec.storage", "storageClassName")?;
     schema.immutable("spec.storage", "accessModes")?;
@@ -87,13 +79,43 @@ fn group(schema: &mut Schema<'_>) -> anyhow::Result<()> {
         sources,
         "a mount needs exactly one of configMap, secret and persistentVolumeClaim",
     )?;
-    let path =
-        format!("self.matches('^(/[^/:]+)+$') && !self.matches('/[.][.]?(/|$)') && !self.matches('{RESERVED_PATHS}')");
+    let reserved = format!("^({}|({})(/.*)?)$", RESERVED_PATHS.join("|"), RESERVED_TREES.join("|"));
+    let path = format!("self.matches('^(/[^/:]+)+$') && !self.matches('/[.][.]?(/|$)') && !self.matches('{reserved}')");
     schema.rule(
         "spec.mounts[].mountPath",
         &path,
         "it must be a plain absolute path that hides neither the world nor the operator's files",
     )
+}
+
+fn agent_fields(schema: &mut Schema<'_>) -> anyhow::Result<()> {
+    let has_agent = "(has(self.imageKind) ? self.imageKind == 'Spawnery' : self.image.matches('(^|/)spawnery/[^/]*$'))";
+    let in_bucket = "has(self.storage.backend) && self.storage.backend == 'ObjectStore'";
+    let in_storage = [("replace", "false"), ("keep", in_bucket)]
+        .map(|(field, unless)| (format!("storage.{field}"), format!("!has(self.storage) || {unless} || ")));
+    for (field, unless) in AGENT_FIELDS.map(|field| (field.to_owned(), String::new())).into_iter().chain(in_storage) {
+        let message = format!("spec.{field} is not allowed: only Spawnery's images carry it out");
+        schema.rule("spec", &format!("{unless}!has(self.{field}) || {has_agent}"), &message)?;
+    }
+    for field in ["spec.extraPlugins", "spec.extraFiles"] {
+        let one = "has(self.claimName) ? !has(self.image) && !has(self.pullPolicy) : has(self.image)";
+        schema.rule(field, one, "it needs either claimName, or image and perhaps pullPolicy")?;
+    }
+    let fits = "!has(self.playableSlots) || self.playableSlots <= self.maxPlayers";
+    schema.rule("spec", fits, "spec.playableSlots must not be above maxPlayers")?;
+    let fits = "!has(self.minigame) || self.minigame.minPlayers <= self.maxPlayers";
+    schema.rule("spec", fits, "spec.minigame.minPlayers must not be above maxPlayers")?;
+    schema.rule("spec.attributes", "self.all(key, size(key) <= 64)", "a key of spec.attributes has at most 64 characters")?;
+
+    let plain = r"!self.matches(r'[\[\]\\\n\r]|[*][*]|(^|/)[.]{0,2}(/|$)')";
+    for list in ["spec.storage.keep[]", "spec.storage.replace[]"] {
+        let message = "an entry is a plain path below /data, whose names may have * and ?";
+        schema.rule(list, plain, message)?;
+    }
+    let needs_keep = format!("has(self.keep) || !has(self.replace) && !({})", in_bucket.replace("self.storage", "self"));
+    schema.rule("spec.storage", &needs_keep, "spec.storage.keep is required with replace, and for ObjectStore")?;
+    let apart = "!has(self.keep) || !has(self.replace) || self.replace.all(entry, !(entry in self.keep))";
+    schema.rule("spec.storage", apart, "no entry may be in both keep and replace")
 }
 
 struct Schema<'a>(&'a mut Value);
@@ -123,10 +145,8 @@ impl Schema<'_> {
     /// A field that the schema lacked would be dropped in silence by most clients.
     fn declare(&mut self, path: &str, field: &str, kind: &str) -> anyhow::Result<()> {
         let mut schema = json!({"type": kind, "description": "Refused: nothing would carry it out."});
-        match kind {
-            "object" => schema["x-kubernetes-preserve-unknown-fields"] = true.into(),
-            "array" => schema["items"] = json!({"type": "string"}),
-            _ => {}
+        if kind == "object" {
+            schema["x-kubernetes-preserve-unknown-fields"] = true.into();
         }
         self.at(path)?["properties"][field] = schema;
         Ok(())

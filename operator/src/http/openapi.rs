@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use spawngate_core::RULES_VERSION;
 use spawngate_core::answer::{Accepted, Bounds, Deleted, Refusal, Stopped};
 use spawngate_core::api::{Call, Listing, Op, WatchEvent};
+use spawngate_core::minigame::{RoundCall, RoundStarted};
 
 use super::routes::Route;
 
@@ -30,6 +31,7 @@ pub fn openapi() -> Value {
             Route::Decide(Op::Delete) => {
                 ("Stop a key, and delete its world for good", types.subschema_for::<Deleted>().into())
             }
+            Route::Round => ("Start a round of a minigame", types.subschema_for::<RoundStarted>().into()),
             Route::Servers => ("List servers, and worlds", types.subschema_for::<Listing>().into()),
             Route::Watch => ("Follow servers, one event a line", types.subschema_for::<WatchEvent>().into()),
             Route::OpenApi => ("This document", json!({"type": "object"})),
@@ -53,9 +55,13 @@ pub fn openapi() -> Value {
             "parameters": route.parameters().iter().map(parameter).collect::<Vec<_>>(),
             "responses": {"200": {"description": "Accepted", "content": answer}, "default": {"description": "Not accepted", "content": refusal}},
         });
-        if matches!(route, Route::Decide(_)) {
-            operation["requestBody"] =
-                json!({"required": true, "content": content("application/json", types.subschema_for::<Call>().into())});
+        let body = match route {
+            Route::Decide(_) => Some(types.subschema_for::<Call>()),
+            Route::Round => Some(types.subschema_for::<RoundCall>()),
+            _ => None,
+        };
+        if let Some(body) = body {
+            operation["requestBody"] = json!({"required": true, "content": content("application/json", body.into())});
         }
         paths[format!("/v1/{}", route.name())] = json!({route.method().as_str().to_lowercase(): operation});
     }

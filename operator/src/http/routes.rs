@@ -11,19 +11,22 @@ use serde::{Deserialize, Serialize};
 use spawngate_core::access::Target;
 use spawngate_core::answer::{Refusal, write_ok};
 use spawngate_core::api::{Call, Listing, Op};
+use spawngate_core::minigame::RoundCall;
 use spawngate_core::text::{Printable, Quoted};
-use spawngate_core::{Code, RULES_VERSION};
+use spawngate_core::{Code, Kind, RULES_VERSION};
 
-use super::auth::Caller;
-use super::{Door, json, openapi, watch};
+use super::{json, openapi, watch};
+use crate::door::Door;
+use crate::door::auth::Caller;
 use crate::term::Term;
 
-const LONGEST_BODY: usize = 16 << 10;
+const LONGEST_BODY: usize = 64 << 10;
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Route {
     Decide(Op),
+    Round,
     Snapshot,
     Servers,
     Watch,
@@ -32,12 +35,13 @@ pub enum Route {
 
 impl Route {
     pub fn all() -> impl Iterator<Item = Self> {
-        Op::ALL.map(Self::Decide).into_iter().chain([Self::Snapshot, Self::Servers, Self::Watch, Self::OpenApi])
+        Op::ALL.map(Self::Decide).into_iter().chain([Self::Round, Self::Snapshot, Self::Servers, Self::Watch, Self::OpenApi])
     }
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Decide(op) => op.name(),
+            Self::Round => "round",
             Self::Snapshot => "snapshot",
             Self::Servers => "servers",
             Self::Watch => "watch",
@@ -46,7 +50,7 @@ impl Route {
     }
 
     pub fn method(self) -> Method {
-        if matches!(self, Self::Decide(_)) { Method::POST } else { Method::GET }
+        if matches!(self, Self::Decide(_) | Self::Round) { Method::POST } else { Method::GET }
     }
 
     /// The keys that its query may have.
@@ -55,7 +59,7 @@ impl Route {
             Self::Snapshot => &["namespace", "full"],
             Self::Servers => &["namespace", "group", "worlds"],
             Self::Watch => &["namespace", "group", "server"],
-            Self::Decide(_) | Self::OpenApi => &[],
+            Self::Decide(_) | Self::Round | Self::OpenApi => &[],
         }
     }
 
@@ -106,6 +110,7 @@ pub async fn answer(
     let authorize = |verbs, target| door.gate.authorize(term, &caller, filter.namespace.as_deref(), verbs, target);
     match route {
         Route::Decide(op) => decide(door, term, &caller, op, Call::read(op, &read(request.into_body()).await?)?).await,
+        Route::Round => round(door, term, &caller, parse(&read(request.into_body()).await?)?).await,
         Route::Watch => watch::open(door.clone(), term.clone(), caller, filter).await,
         Route::OpenApi => Ok(json(StatusCode::OK, openapi().to_string())),
         Route::Snapshot => {
@@ -137,7 +142,8 @@ async fn decide(door: &Door, term: &Arc<Term>, caller: &Caller, op: Op, mut call
         Op::Resolve | Op::Bounds => ("check", Target::Templates),
     };
     let allowed = door.gate.authorize(term, caller, call.namespace.as_deref(), &[verb], target).await?;
-    call.namespace = Some(allowed.map_or_else(|| term.home(op, &call), Ok)?);
+    let (kind, name) = if op == Op::Stop { (Kind::Server, &call.server) } else { (Kind::Group, &call.group) };
+    call.namespace = Some(allowed.map_or_else(|| term.home(kind, name), Ok)?);
     let namespace = call.namespace.as_deref();
     Ok(match op {
         Op::Start => accepted(&term.start(&call).await?),
@@ -148,6 +154,17 @@ async fn decide(door: &Door, term: &Arc<Term>, caller: &Caller, op: Op, mut call
         }
         Op::Bounds => accepted(&term.state.lock().rules.bounds(namespace, &call.group, &call.options())?),
     })
+}
+
+async fn round(door: &Door, term: &Arc<Term>, caller: &Caller, mut call: RoundCall) -> Result<Response, Refusal> {
+    let namespace = call.namespace.as_deref().filter(|namespace| !namespace.is_empty());
+    let allowed = door.gate.authorize(term, caller, namespace, &["start"], Target::Key(&call.game, "")).await?;
+    call.namespace = Some(allowed.map_or_else(|| term.home(Kind::Group, &call.game), Ok)?);
+    Ok(accepted(&term.start_round(&call).await?))
+}
+
+fn parse<T: serde::de::DeserializeOwned>(body: &[u8]) -> Result<T, Refusal> {
+    serde_json::from_slice(body).map_err(|error| Refusal::new(Code::BadRequest, Printable::cut(&error.to_string(), 300).to_string()))
 }
 
 pub async fn read(body: Body) -> Result<Bytes, Refusal> {

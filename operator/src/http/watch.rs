@@ -13,10 +13,10 @@ use spawngate_core::api::{ServerInfo, WatchEvent};
 use tokio::sync::broadcast;
 use tokio::time::{Instant, Interval, interval_at};
 
-use super::Door;
-use super::auth::Caller;
 use super::routes::Filter;
 use crate::cluster::Key;
+use crate::door::Door;
+use crate::door::auth::Caller;
 use crate::term::Term;
 
 const HEARTBEAT: Duration = Duration::from_secs(10);
@@ -53,7 +53,7 @@ impl Watch {
             .filter
             .server
             .as_deref()
-            .map_or((&["list"][..], Target::Fleet), |name| (&["start", "list"], Target::Server(name)));
+            .map_or((&["list"][..], Target::Fleet), |name| (&["start", "list"], Target::Details(name)));
         self.door.gate.authorize(&self.term, &self.caller, self.filter.namespace.as_deref(), verbs, target).await
     }
 

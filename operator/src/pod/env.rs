@@ -6,9 +6,7 @@ use spawngate_core::spec::ImageKind;
 
 use super::Blueprint;
 use super::files::AGENT_FOLDER;
-
-/// The itzg server types that take Velocity's forwarding from `paper-global.yml`.
-const PAPER_TYPES: [&str; 5] = ["PAPER", "PURPUR", "FOLIA", "PUFFERFISH", "LEAF"];
+use super::round::{PARTICIPANTS, ROUND_FOLDER};
 
 impl Blueprint<'_> {
     pub(super) fn env(&self) -> Vec<EnvVar> {
@@ -30,11 +28,16 @@ impl Blueprint<'_> {
         env.0.extend(group.env.iter().flatten().cloned());
         if self.kind() == ImageKind::Spawnery {
             env.set("SPAWNERY_OPERATOR_ENDPOINT", &format!("{host}:9443"), Merge::Replace);
+            self.add_spawnery(&mut env);
         } else {
             env.set("MAX_PLAYERS", &group.max_players.to_string(), Merge::Yield);
         }
         if self.kind() == ImageKind::Itzg {
             self.add_itzg(&mut env);
+        }
+        if self.node.is_some() {
+            env.set("MINIGAME_PARTICIPANTS_FILE", &format!("{ROUND_FOLDER}/{PARTICIPANTS}"), Merge::Replace);
+            self.round.inspect(|round| env.set("MINIGAME_PARTICIPANTS", &round.participants(), Merge::Replace));
         }
         for variable in heap_variables(self.kind(), self.size.heap) {
             env.set(variable.name, &variable.value, variable.merge);
@@ -42,12 +45,20 @@ impl Blueprint<'_> {
         env.0
     }
 
-    /// Without forwarding, a server in offline mode would let anyone in as anyone.
     pub(super) fn forwards_by_paper(&self) -> bool {
         let server_type = self.template.group.env.iter().flatten().find(|variable| variable.name == "TYPE");
-        let is_paper = |value: &str| PAPER_TYPES.iter().any(|paper| value.eq_ignore_ascii_case(paper));
-        self.kind() == ImageKind::Itzg
-            && server_type.is_none_or(|variable| variable.value.as_deref().is_some_and(is_paper))
+        self.kind().forwards_by_paper(server_type.map(|variable| variable.value.as_deref()))
+    }
+
+    fn add_spawnery(&self, env: &mut Env) {
+        let (group, storage) = (self.template.group, self.template.group.storage.as_ref());
+        for (name, value) in [
+            ("SPAWNERY_SUBSTITUTION_PREFIX", group.substitution.as_ref().map(|it| it.prefix.clone())),
+            ("SPAWNERY_KEEP", storage.and_then(|storage| Some(storage.keep.as_ref()?.join("\n")))),
+            ("SPAWNERY_REPLACE", storage.and_then(|storage| Some(storage.replace.as_ref()?.join("\n")))),
+        ] {
+            value.inspect(|value| env.set(name, value, Merge::Replace));
+        }
     }
 
     fn add_itzg(&self, env: &mut Env) {

@@ -6,10 +6,12 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-use spawngate_core::names::CLAIM_SUFFIX;
+use spawngate_core::names::claim_name;
 use spawngate_core::spec::ImageKind;
 
+use super::round::{PARTICIPANTS, ROUND_FOLDER};
 use super::{AUDIENCE, Blueprint};
+use crate::crd::Round;
 
 pub const AGENT_FOLDER: &str = "/var/run/spawnery";
 
@@ -22,6 +24,11 @@ proxies:
     secret: |-
       ${CFG_VELOCITY_SECRET}
 ";
+
+/// The annotation that holds a rendered file.
+pub fn annotation(file: &str) -> String {
+    format!("spawnery.cloud/{file}")
+}
 
 #[derive(Default)]
 pub struct Files {
@@ -40,7 +47,7 @@ impl Files {
 
     /// The source of a projected volume that holds `content` as `file`.
     fn rendered(&mut self, file: &str, content: &str) -> Value {
-        let annotation = format!("spawnery.cloud/{file}");
+        let annotation = annotation(file);
         let field = format!("metadata.annotations['{annotation}']");
         self.annotations.insert(annotation, content.to_owned());
         json!({"downwardAPI": {"items": [{"path": file, "fieldRef": {"fieldPath": field}}]}})
@@ -51,7 +58,7 @@ impl Blueprint<'_> {
     pub(super) fn files(&self) -> Files {
         let (group, mut files) = (self.template.group, Files::default());
         let data = match self.key {
-            Some(_) => json!({"persistentVolumeClaim": {"claimName": format!("{}{CLAIM_SUFFIX}", self.name)}}),
+            Some(_) => json!({"persistentVolumeClaim": {"claimName": claim_name(self.name)}}),
             None => json!({"emptyDir": {}}),
         };
         files.add("data", data, json!({"mountPath": "/data"}));
@@ -60,7 +67,7 @@ impl Blueprint<'_> {
         if self.kind() == ImageKind::Spawnery || group.api_access.is_some() {
             let token =
                 json!({"serviceAccountToken": {"path": "token", "audience": AUDIENCE, "expirationSeconds": 600}});
-            let ca = files.rendered("ca.crt", &self.replica.authority.certificate);
+            let ca = files.rendered("ca.crt", &self.replica.authority.certificate());
             files.add("spawnery-agent", projected(&[token, ca]), json!({"mountPath": AGENT_FOLDER, "readOnly": true}));
         }
         if self.kind() == ImageKind::Spawnery {
@@ -72,6 +79,21 @@ impl Blueprint<'_> {
                 projected(&[config, secret]),
                 json!({"mountPath": "/etc/spawnery", "readOnly": true}),
             );
+        }
+        if let Some(overlay) = &group.config_overlay {
+            let place = json!({"mountPath": "/etc/spawnery/overlay", "readOnly": true});
+            files.add("spawnery-config-overlay", json!({"configMap": {"name": overlay.name}}), place);
+        }
+        for (kind, extra) in [("plugins", &group.extra_plugins), ("files", &group.extra_files)] {
+            let Some(extra) = extra else { continue };
+            let claim = extra.claim_name.as_ref().map(|name| json!({"claimName": name, "readOnly": true}));
+            let image = extra.image.as_ref().map(|image| json!({"reference": image, "pullPolicy": extra.pull_policy}));
+            let place = json!({"mountPath": format!("{AGENT_FOLDER}/{kind}"), "readOnly": true});
+            files.add(&format!("extra-{kind}"), json!({"persistentVolumeClaim": claim, "image": image}), place);
+        }
+        if self.node.is_some() {
+            let participants = files.rendered(PARTICIPANTS, &self.round.map(Round::participants).unwrap_or_default());
+            files.add("round", projected(&[participants]), json!({"mountPath": ROUND_FOLDER, "readOnly": true}));
         }
         // An admin who mounts a file of their own there has taken forwarding in hand.
         let (file, path) = ("paper-global.yml", "/config/paper-global.yml");

@@ -2,18 +2,21 @@
 
 mod env;
 mod files;
+mod round;
 
 use std::collections::BTreeMap;
-use std::fmt::Write as _;
 
 use serde_json::{Value, json};
 use spawngate_core::admission::PodSize;
 use spawngate_core::names::{
-    API_VERSION, CLAIM_SUFFIX, GROUP_LABEL, KEY_LABEL, MANAGED_BY, MANAGED_BY_LABEL, NETWORK_LABEL, SERVER_LABEL,
+    API_VERSION, GROUP_LABEL, KEY_LABEL, MANAGED_BY, MANAGED_BY_LABEL, NETWORK_LABEL, ROLE_LABEL, SERVER_LABEL, claim_name,
 };
 use spawngate_core::spec::ImageKind;
 
-use crate::crd::{ServerGroupSpec, Storage};
+pub use round::QUEUE_LABEL;
+
+use crate::crd::{Round, Storage};
+use crate::digest::hex_digest;
 use crate::replica::Replica;
 use crate::state::Template;
 
@@ -21,11 +24,15 @@ pub const CONTAINER: &str = "minecraft";
 pub const GAME_PORT: u16 = 25565;
 /// Every game pod runs as this. It has no rights; its token only says which pod is calling.
 pub const SERVICE_ACCOUNT: &str = "spawnery-server";
+/// The account of a proxy's pod, which its admin makes.
+pub const PROXY_ACCOUNT: &str = "spawnery-proxy";
+/// On a pod that players are on.
+pub const OCCUPIED_LABEL: &str = "spawnery.cloud/occupied";
 /// The audience of the tokens that open our API and nothing else.
 pub const AUDIENCE: &str = "spawnery-operator";
 /// On a claim: when its world was last started.
 pub const LAST_START: &str = "spawnery.cloud/last-start";
-/// On a pod whose own probe does not show that the game takes players.
+/// On a pod that has no agent to speak for its game.
 pub const NEEDS_PING: &str = "spawnery.cloud/ready-by-ping";
 
 /// One server, and all that its pod is made from.
@@ -37,37 +44,25 @@ pub struct Blueprint<'a> {
     pub uid: &'a str,
     pub key: Option<&'a str>,
     pub size: &'a PodSize,
+    /// The node that a minigame is steered to.
+    pub node: Option<&'a str>,
+    pub round: Option<&'a Round>,
 }
 
 impl Template<'_> {
     /// Tells one spec from another, by all that goes into a pod. The ceiling and the timeouts do not.
     pub fn pod_hash(self) -> String {
-        let ServerGroupSpec { image, image_kind, run_as_user, max_players, resources, env, mounts, pod_labels, .. } =
-            self.group;
-        let ServerGroupSpec {
-            scheduling, server_name_labels, api_access, termination_grace_period_seconds: grace, ..
-        } = self.group;
-        let network = (&self.network.forwarding_secret_ref, &self.network.defaults);
+        let (group, defaults) = (self.group, self.network.defaults.as_ref());
         let inputs = json!([
-            image,
-            image_kind,
-            run_as_user,
-            max_players,
-            resources,
-            env,
-            mounts,
-            pod_labels,
-            scheduling,
-            server_name_labels,
-            api_access,
-            grace,
-            network
+            [group.image, group.image_kind, group.run_as_user, group.max_players, group.resources, group.env],
+            [group.mounts, group.pod_labels, group.server_name_labels, group.api_access, self.scheduling()],
+            [group.config_overlay, group.extra_plugins, group.extra_files, group.substitution],
+            [group.termination_grace_period_seconds, group.storage.as_ref().map(|it| (&it.keep, &it.replace))],
+            [self.network.forwarding_secret_ref, defaults.map(|it| (&it.resources, &it.image_pull_secrets, &it.minecraft_version))],
         ]);
-        let digest = ring::digest::digest(&ring::digest::SHA256, inputs.to_string().as_bytes());
-        digest.as_ref().iter().take(8).fold(String::new(), |mut hex, byte| {
-            _ = write!(hex, "{byte:02x}");
-            hex
-        })
+        let mut hash = hex_digest(inputs.to_string().as_bytes());
+        hash.truncate(16);
+        hash
     }
 }
 
@@ -89,7 +84,7 @@ impl Blueprint<'_> {
         let mut annotations = storage.annotations.clone().unwrap_or_default();
         annotations.insert(LAST_START.to_owned(), started.to_owned());
         json!({
-            "metadata": {"name": format!("{}{CLAIM_SUFFIX}", self.name), "labels": labels, "annotations": annotations},
+            "metadata": {"name": claim_name(self.name), "labels": labels, "annotations": annotations},
             "spec": {
                 "accessModes": storage.access_modes,
                 "storageClassName": storage.storage_class_name,
@@ -101,13 +96,14 @@ impl Blueprint<'_> {
     pub fn pod(&self) -> Value {
         let (group, kind, hash) = (self.template.group, self.kind(), self.template.pod_hash());
         let defaults = self.template.network.defaults.clone().unwrap_or_default();
-        let scheduling = group.scheduling.clone().or(defaults.scheduling).unwrap_or_default();
+        let scheduling = self.template.scheduling();
+        let affinity = json!(scheduling.affinity);
+        let is_warm = self.node.is_some() && self.round.is_none();
+        let discovery = if is_warm { BTreeMap::new() } else { self.template.discovery_labels(self.name, self.round) };
         let mut labels: BTreeMap<&str, &str> =
-            group.pod_labels.iter().flatten().map(|(key, value)| (&**key, &**value)).collect();
-        labels.extend(group.server_name_labels.iter().flatten().map(|key| (&**key, self.name)));
-        labels.extend(
-            self.labels().into_iter().chain([("spawnery.cloud/role", "server"), ("spawnery.cloud/pod-hash", &*hash)]),
-        );
+            group.pod_labels.iter().flatten().chain(&discovery).map(|(key, value)| (&**key, &**value)).collect();
+        labels.extend(self.node.map(|_| (round::GAME_LABEL, self.group)));
+        labels.extend(self.labels().into_iter().chain([(ROLE_LABEL, "server"), ("spawnery.cloud/pod-hash", &*hash)]));
         let mut files = self.files();
         files.annotations.insert("cluster-autoscaler.kubernetes.io/safe-to-evict".to_owned(), "false".to_owned());
         files.annotations.extend((kind != ImageKind::Spawnery).then(|| (NEEDS_PING.to_owned(), "true".to_owned())));
@@ -125,7 +121,7 @@ impl Blueprint<'_> {
                 "imagePullSecrets": defaults.image_pull_secrets,
                 "nodeSelector": scheduling.node_selector,
                 "tolerations": scheduling.tolerations,
-                "affinity": scheduling.affinity,
+                "affinity": self.node.into_iter().fold(affinity, round::steered),
                 "securityContext": {
                     "runAsNonRoot": true, "runAsUser": user, "runAsGroup": user,
                     "fsGroup": user, "fsGroupChangePolicy": "OnRootMismatch",

@@ -1,43 +1,56 @@
-//! A group's status, its Failed servers, and for an Ephemeral group, its size.
+//! A group's status, its disruption budget and its Failed servers.
 
 use std::sync::Arc;
 
-use spawngate_core::lifecycle::{Cause, Phase, Replica, Streak, superseded_failures};
-use spawngate_core::names::replica_name;
+use serde_json::json;
+use spawngate_core::lifecycle::{Cause, Phase, Streak, superseded_failures};
+use spawngate_core::names::{API_VERSION, GROUP_LABEL, MANAGED_BY, MANAGED_BY_LABEL};
 
 use super::observe::is_leaving;
-use super::{accepted, add, write_status};
-use crate::cluster::{Error, Key};
+use super::{accepted, add, size, write_status};
+use crate::cluster::{Error, Key, Resource, Write};
 use crate::crd::{Condition, GroupStatus, Time};
+use crate::pod::OCCUPIED_LABEL;
 use crate::queue::Task;
-use crate::service::new_server;
 use crate::state::{Group, Member, State, Template};
 use crate::term::Term;
 use crate::time;
 
-type Stop = (Key, Arc<Member>, Cause);
+const BUDGETS: Resource = Resource { api_version: "policy/v1", kind: "PodDisruptionBudget", plural: "poddisruptionbudgets" };
 
 pub async fn reconcile(term: &Arc<Term>, key: &Key) -> Result<(), Error> {
-    let (group, status, create, stops) = {
+    let (group, (status, backing_off), superseded) = {
         let state = term.state.lock();
         let Some(group) = state.groups.get(key).filter(|group| !group.deleting).cloned() else { return Ok(()) };
-        let (status, backing_off) = status(term, &state, key, &group);
-        let (create, spare) = scale(&state, key);
-        (group, status, if backing_off { 0 } else { create }, superseded(&state, key).chain(spare).collect::<Vec<_>>())
+        let status = status(term, &state, key, &group);
+        (group, status, superseded(&state, key))
     };
-    for (name, server, cause) in stops {
+    let budget = write_budget(term, key, &group).await;
+    for (name, server) in superseded {
         let _name = term.lock(&name).await;
-        term.stop_for(&name, &server, cause).await?;
+        term.stop_for(&name, &server, Cause::Superseded).await?;
     }
     write_status::<Group, _>(term, key, &group.uid, group.status.as_ref(), &status).await?;
-    for _ in 0..create {
-        create_replica(term, key).await?;
-    }
-    Ok(())
+    size::scale(term, key, !backing_off).await?;
+    size::keep_warm(term, key, !backing_off).await.and(budget)
 }
 
-fn phase(member: &Member) -> Phase {
-    member.status.as_ref().map_or(Phase::Pending, |status| status.phase)
+/// A floor that followed the number of occupied pods would lag behind it, and let one eviction through.
+async fn write_budget(term: &Term, key: &Key, group: &Group) -> Result<(), Error> {
+    if term.state.lock().group_notes.get(key).is_some_and(|notes| notes.has_budget) {
+        return Ok(());
+    }
+    let budget = key.sibling(&format!("{}-server-pdb", key.name));
+    let owner = json!({"apiVersion": API_VERSION, "kind": "ServerGroup", "name": key.name, "uid": group.uid});
+    let labels = json!({MANAGED_BY_LABEL: MANAGED_BY, GROUP_LABEL: key.name, OCCUPIED_LABEL: "true"});
+    let spec = json!({"minAvailable": i32::MAX, "selector": {"matchLabels": labels}});
+    let object = json!({"metadata": {"name": budget.name, "ownerReferences": [owner]}, "spec": spec});
+    term.cluster.write(BUDGETS, &budget, Write::Apply(object)).await?;
+    let mut state = term.state.lock();
+    if state.groups.get(key).is_some_and(|now| now.uid == group.uid) {
+        state.group_notes.entry(key.clone()).or_default().has_budget = true;
+    }
+    Ok(())
 }
 
 /// The status, and whether the group is backing off.
@@ -45,9 +58,9 @@ fn status(term: &Term, state: &State, key: &Key, group: &Group) -> (GroupStatus,
     let (earlier, template) = (group.status.clone().unwrap_or_default(), state.template(key));
     let mut status = GroupStatus { observed_generation: group.generation, ..GroupStatus::default() };
     let (mut starting, mut unschedulable, mut leaving_node, mut resize_error) = (0, 0, 0, None);
-    for (name, member) in state.members(key).filter(|(_, member)| !phase(member).has_ended()) {
+    for (name, member) in state.members(key).filter(|(_, member)| !member.phase().has_ended()) {
         status.replicas += 1;
-        starting += u32::from(matches!(phase(member), Phase::Pending | Phase::Starting));
+        starting += u32::from(matches!(member.phase(), Phase::Pending | Phase::Starting));
         leaving_node += u32::from(state.pods.get(name).is_some_and(|pod| is_leaving(term, state, pod)));
         let Some(server) = &member.status else { continue };
         unschedulable += u32::from(server.unschedulable_since.is_some());
@@ -57,7 +70,7 @@ fn status(term: &Term, state: &State, key: &Key, group: &Group) -> (GroupStatus,
             status.ready_replicas += 1;
             status.free_slots = add(
                 status.free_slots,
-                server.slots.zip(server.players).map_or(0, |(slots, players)| slots.saturating_sub(players)),
+                server.players.map_or(0, |players| state.free_slots(name, member, players)),
             );
         }
     }
@@ -66,9 +79,9 @@ fn status(term: &Term, state: &State, key: &Key, group: &Group) -> (GroupStatus,
     let hash = template.as_ref().ok().copied().map(Template::pod_hash).unwrap_or_default();
     status.failure_streak_key = format!("{hash}/{}", group.retry.as_deref().unwrap_or_default());
     let rounds = if status.failure_streak_key == earlier.failure_streak_key { earlier.consecutive_failures } else { 0 };
-    let (failed_at, ready_at) = state.outcomes.get(key).copied().unwrap_or_default();
+    let notes = state.group_notes.get(key).copied().unwrap_or_default();
     let streak =
-        Streak { rounds, last_failure_at: earlier.last_failure_at.map(Time::millis) }.observe(failed_at, ready_at);
+        Streak { rounds, last_failure_at: earlier.last_failure_at.map(Time::millis) }.observe(notes.failed_at, notes.ready_at);
     (status.consecutive_failures, status.last_failure_at) = (streak.rounds, streak.last_failure_at.map(Time::at));
     let health = streak.health(time::now());
     let backing_off = health
@@ -77,13 +90,7 @@ fn status(term: &Term, state: &State, key: &Key, group: &Group) -> (GroupStatus,
         .is_some();
 
     let floor = group.spec.as_ref().ok().and_then(|spec| spec.scaling).map_or(0, |scaling| scaling.min_replicas);
-    let is_ready = template.is_ok() && status.ready_replicas >= floor;
-    let phase = match (health.degraded, is_ready) {
-        (true, _) => "Degraded",
-        (false, true) => "Ready",
-        (false, false) => "Pending",
-    };
-    status.phase = String::from(phase);
+    health.group_phase(template.is_ok() && status.ready_replicas >= floor).clone_into(&mut status.phase);
     let condition = |kind, holds, [yes, no]: [&str; 2], message: String| {
         Condition::new(
             &earlier.conditions,
@@ -120,54 +127,9 @@ fn status(term: &Term, state: &State, key: &Key, group: &Group) -> (GroupStatus,
     (status, backing_off)
 }
 
-fn superseded<'a>(state: &'a State, key: &'a Key) -> impl Iterator<Item = Stop> {
-    let failed = state.members(key).filter(|(_, member)| phase(member) == Phase::Failed && !member.deleting);
-    let failures = failed
-        .map(|(name, member)| (member.status.as_ref().and_then(|status| status.failed_at).map(Time::millis), name));
-    superseded_failures(failures.collect())
-        .filter_map(|name| Some((name.clone(), state.servers.get(name)?.clone(), Cause::Superseded)))
-}
-
-/// How many servers to make, and one to stop.
-fn scale(state: &State, key: &Key) -> (u32, Option<Stop>) {
-    let Some((template, scaling)) =
-        state.template(key).ok().and_then(|template| Some((template, template.group.scaling?)))
-    else {
-        return (0, None);
-    };
-    let hash = template.pod_hash();
-    let members: Vec<_> = state.members(key).filter(|(_, member)| !phase(member).has_ended()).collect();
-    let replica = |(name, member): &(&Key, &Arc<Member>)| Replica {
-        phase: if member.deleting { Phase::Terminating } else { phase(member) },
-        pings: state.notes.get(name).and_then(|notes| notes.pings),
-        outdated: member.spec.as_ref().is_ok_and(|spec| spec.pod_hash.as_ref() != Some(&hash)),
-    };
-    let reserved =
-        std::iter::repeat_n(Replica { phase: Phase::Pending, pings: None, outdated: false }, state.reserved_in(key));
-    let plan =
-        scaling.plan(template.group.max_players, &members.iter().map(replica).chain(reserved).collect::<Vec<_>>());
-    let spare = plan
-        .stop
-        .and_then(|index| members.get(index))
-        .map(|&(name, member)| (name.clone(), member.clone(), Cause::ScaledDown));
-    (plan.create, spare)
-}
-
-async fn create_replica(term: &Arc<Term>, group: &Key) -> Result<(), Error> {
-    let Ok(name) = replica_name(&group.name, fastrand::u32(..).to_le_bytes()) else {
-        tracing::warn!(group = group.name, "the group's name leaves no room for its servers'");
-        return Ok(());
-    };
-    let key = group.sibling(&name);
-    let _name = term.lock(&key).await;
-    let (ticket, server) = {
-        let mut state = term.state.lock();
-        state.wake_group(group.clone());
-        if state.servers.get(&key).is_some() || state.is_reserved(&key) {
-            return Ok(());
-        }
-        let server = new_server(&state, group, &name, None, None);
-        (state.reserve(&key, &server), server)
-    };
-    term.create_server(&key, server, ticket).await
+/// A round is kept for its repeats, however many fail.
+fn superseded(state: &State, key: &Key) -> Vec<(Key, Arc<Member>)> {
+    let failed = state.members(key).filter(|(_, it)| it.phase() == Phase::Failed && !it.deleting && it.round().is_none());
+    let failures = failed.map(|(name, member)| (member.status.as_ref().and_then(|status| status.failed_at).map(Time::millis), name));
+    superseded_failures(failures.collect()).filter_map(|name| Some((name.clone(), state.servers.get(name)?.clone()))).collect()
 }

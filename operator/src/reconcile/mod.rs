@@ -1,9 +1,11 @@
 //! Brings each object to where the core says it should be.
 
 mod group;
+mod network;
 mod observe;
 mod provision;
 mod server;
+mod size;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,9 +13,9 @@ use std::time::Duration;
 use serde::Serialize;
 
 use crate::cluster::{Error, Key, Write};
-use crate::crd::{Condition, NetworkStatus};
+use crate::crd::Condition;
 use crate::queue::Task;
-use crate::state::{Cached, Network};
+use crate::state::Cached;
 use crate::term::Term;
 
 /// Holds a Server, and its slot, until its pod is gone.
@@ -23,7 +25,7 @@ pub async fn run(term: Arc<Term>, task: Task) {
     let outcome = match &task {
         Task::Server(key) => server::reconcile(&term, key).await,
         Task::Group(key) => group::reconcile(&term, key).await,
-        Task::Network(key) => network(&term, key).await,
+        Task::Network(key) => network::reconcile(&term, key).await,
     };
     let mut state = term.state.lock();
     let failures = match &task {
@@ -39,25 +41,6 @@ pub async fn run(term: Arc<Term>, task: Task) {
         }
         state.queue.after(task, Duration::from_millis(50) * (1 << failures.unwrap_or(4).min(7)));
     }
-}
-
-async fn network(term: &Term, key: &Key) -> Result<(), Error> {
-    let (network, status) = {
-        let state = term.state.lock();
-        let Some(network) = state.networks.get(key).cloned() else { return Ok(()) };
-        let earlier = network.status.as_ref().map_or(&[][..], |status| &status.conditions);
-        let mut status = NetworkStatus {
-            conditions: vec![accepted(earlier, state.accepted_network(key).err())],
-            ..NetworkStatus::default()
-        };
-        for (_, group) in state.groups.within(Some(&key.namespace)).filter(|(_, group)| group.parent == key.name) {
-            status.server_groups += 1;
-            status.online_players =
-                add(status.online_players, group.status.as_ref().map_or(0, |status| status.online_players));
-        }
-        (network, status)
-    };
-    write_status::<Network, _>(term, key, &network.uid, network.status.as_ref(), &status).await
 }
 
 fn accepted(earlier: &[Condition], objection: Option<(&str, String)>) -> Condition {

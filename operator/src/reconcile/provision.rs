@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use spawngate_core::Code;
 use spawngate_core::admission::has_room_for_pod;
 use spawngate_core::lifecycle::{Cause, Millis};
+use spawngate_core::minigame::refuse_server;
 
 use crate::cluster::{Error, Key, Resource, Write};
 use crate::pod::{Blueprint, LAST_START, SERVICE_ACCOUNT};
@@ -34,6 +35,9 @@ pub fn order(term: &Term, state: &State, key: &Key, server: &Member) -> Result<O
             Code::WorldBeingDeleted => (Cause::ClaimDeleting, String::new()),
             _ => (Cause::ServerRefused, refusal.message),
         })?;
+    if let Some(why) = refuse_server(template.group.group_type, spec.node.is_some(), spec.round.is_some()) {
+        return Err((Cause::ServerRefused, why.to_owned()));
+    }
     if let Some(pod) = state.pods.get(key) {
         return Err((
             if pod.owner.is_some() { Cause::PodNameTerminating } else { Cause::PodNameConflict },
@@ -41,7 +45,7 @@ pub fn order(term: &Term, state: &State, key: &Key, server: &Member) -> Result<O
         ));
     }
     let ceiling =
-        template.group.scaling.map(|scaling| scaling.max_replicas).or(template.group.max_instances).unwrap_or(0);
+        template.group.scaling.map(|scaling| scaling.max_replicas).or(template.group.max_instances).unwrap_or(u32::MAX);
     let has_pod = |(other, member): &(&Key, &std::sync::Arc<Member>)| {
         let ended = member.status.as_ref().is_some_and(|status| status.phase.has_ended());
         *other != key
@@ -54,7 +58,7 @@ pub fn order(term: &Term, state: &State, key: &Key, server: &Member) -> Result<O
         return Err((Cause::BeyondCeiling, String::new()));
     }
 
-    let world = spec.key.as_deref().filter(|key| !key.is_empty());
+    let world = server.key();
     let blueprint = Blueprint {
         replica: &term.replica,
         template,
@@ -63,6 +67,8 @@ pub fn order(term: &Term, state: &State, key: &Key, server: &Member) -> Result<O
         uid: &server.uid,
         key: world,
         size: &size,
+        node: spec.node.as_deref(),
+        round: spec.round.as_ref(),
     };
     let started = format!("{:.0}", jiff::Timestamp::now());
     let claim = match (world, &template.group.storage, state.claims.get(&key.claim())) {

@@ -11,6 +11,7 @@ use super::{FINALIZER, write_status};
 use crate::cluster::{Error, Key, Write};
 use crate::crd::word;
 use crate::events::Event;
+use crate::pod::OCCUPIED_LABEL;
 use crate::queue::Task;
 use crate::state::{Member, Pod};
 use crate::term::Term;
@@ -29,6 +30,7 @@ pub async fn reconcile(term: &Arc<Term>, key: &Key) -> Result<(), Error> {
         )
         .await;
     }
+    hand_over(term, key, &server).await?;
     let look = |met| observe(term, &mut term.state.lock(), key, &server, met);
     let mut seen = look(None);
     if let (Action::CreatePod(_), Some(order)) = (seen.action, seen.order.take()) {
@@ -37,15 +39,19 @@ pub async fn reconcile(term: &Arc<Term>, key: &Key) -> Result<(), Error> {
             term.tell(key, &server, "PodCreated", false, "its pod was created");
         }
     }
-    let Observation { mut status, action, news, pod, .. } = seen;
+    let Observation { mut status, action, news, occupied, pod, .. } = seen;
     if status.phase.is_live() && pod.is_some() {
         status.storage_resize_error = grow_claim(term, key, &server, status.storage_resize_error.take()).await?;
     }
     if !matches!(action, Action::Release | Action::CreatePod(_)) {
         write_status::<Member, _>(term, key, &server.uid, server.status.as_ref(), &status).await?;
     }
-    for (cause, message) in news {
-        term.tell(key, &server, &word(cause), cause.is_warning(), &message);
+    for (reason, warning, message) in news {
+        term.tell(key, &server, &reason, warning, &message);
+    }
+    if let Some(pod) = pod.as_ref().filter(|pod| pod.occupied != occupied && !pod.facts.deleting && action != Action::DeletePod) {
+        let labels = json!({OCCUPIED_LABEL: occupied.then_some("true")});
+        term.write::<Pod>(key, Write::Merge(json!({"metadata": {"uid": pod.uid, "labels": labels}}))).await?;
     }
     match (action, pod) {
         (Action::Wait(Some(time)), _) => {
@@ -54,15 +60,36 @@ pub async fn reconcile(term: &Arc<Term>, key: &Key) -> Result<(), Error> {
         (Action::CreatePod(_), _) => {
             term.state.lock().queue.after(Task::Server(key.clone()), std::time::Duration::from_millis(20))
         }
-        (Action::DeletePod, Some(pod)) => term.delete::<Pod>(key, &pod.uid).await?,
+        // A warm server has nothing to save, and a round may be waiting for its room.
+        (Action::DeletePod, Some(pod)) => term.delete_within::<Pod>(key, &pod.uid, server.is_warm().then_some(1)).await?,
         (Action::Stop(cause), _) => term.stop_for(key, &server, cause).await?,
         (Action::Release, _) if server.finalizers.iter().any(|name| name == FINALIZER) => {
             term.release(key).await?;
-            term.tell(key, &server, "ServerStopped", false, "nothing of it is left but its world");
+            term.tell(key, &server, "ServerStopped", false, if server.key().is_some() { "nothing of it is left but its world" } else { "it is gone" });
         }
         _ => {}
     }
     Ok(())
+}
+
+/// Gives a warm pod the round that has taken its Server.
+async fn hand_over(term: &Term, key: &Key, server: &Member) -> Result<(), Error> {
+    let patch = || {
+        let (round, state) = (server.round().filter(|_| !server.deleting)?, term.state.lock());
+        let pod = state.pods.get(key).filter(|pod| !pod.has_round && pod.owner.as_ref() == Some(&server.uid))?;
+        let mut metadata = state.template(&key.sibling(&server.parent)).ok()?.handover(&key.name, round);
+        metadata["uid"] = pod.uid.clone().into();
+        Some(json!({"metadata": metadata}))
+    };
+    let Some(patch) = patch() else { return Ok(()) };
+    match term.write::<Pod>(key, Write::Merge(patch)).await {
+        // A label that the API server refuses must not keep the server from ever ending.
+        Err(error) if error.is_status(422) => {
+            term.tell(key, server, &word(Cause::ServerPodRejected), true, &error.to_string());
+            term.stop_for(key, server, Cause::ServerRefused).await
+        }
+        outcome => outcome,
+    }
 }
 
 /// A pod whose Server is gone, or was replaced, still holds the world.
@@ -115,7 +142,7 @@ impl Term {
     }
 
     /// Stops a server of the operator's own accord.
-    pub(super) async fn stop_for(&self, key: &Key, server: &Member, cause: Cause) -> Result<(), Error> {
+    pub async fn stop_for(&self, key: &Key, server: &Member, cause: Cause) -> Result<(), Error> {
         self.delete::<Member>(key, &server.uid).await?;
         if server.status.as_ref().is_none_or(|status| status.life().cause != cause)
             && !matches!(cause, Cause::GameExited | Cause::PodLost)
@@ -128,6 +155,8 @@ impl Term {
     fn tell(&self, key: &Key, server: &Member, reason: &str, warning: bool, message: &str) {
         self.replica.metrics.count_event(reason);
         let (reason, message) = (reason.to_owned(), message.to_owned());
-        self.events.record(Event { key: key.clone(), uid: server.uid.clone(), warning, reason, message });
+        let event = Event { key: key.clone(), uid: server.uid.clone(), warning, reason, message };
+        self.state.lock().feed(server, &event);
+        self.events.record(event);
     }
 }

@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use spawngate_core::admission::PodSize;
 use spawngate_core::names::API_VERSION;
-use spawngate_core::spec::Reference;
 
 use crate::cluster::{Error, Key, Write};
 use crate::crd::ServerSpec;
@@ -14,14 +12,8 @@ use crate::state::{Member, State, Template};
 use crate::term::Term;
 
 /// It belongs to its group, and so goes with it.
-pub fn new_server(state: &State, group: &Key, name: &str, key: Option<&str>, stamp: Option<PodSize>) -> Value {
-    let spec = ServerSpec {
-        group_ref: Reference { name: group.name.clone() },
-        key: key.map(str::to_owned),
-        heap: stamp.as_ref().and_then(|stamp| stamp.heap),
-        resources: stamp.map(|stamp| stamp.resources),
-        pod_hash: state.template(group).ok().map(Template::pod_hash),
-    };
+pub fn new_server(state: &State, group: &Key, name: &str, spec: ServerSpec) -> Value {
+    let spec = ServerSpec { pod_hash: state.template(group).ok().map(Template::pod_hash), ..spec };
     let owner = state
         .groups
         .get(group)
@@ -52,8 +44,8 @@ impl Term {
 
     /// A Failed or Finished Server makes way at once. Its pod, if it has one, goes before the next is made.
     async fn remove_ended(&self, key: &Key) -> Result<(), Error> {
-        let Some(ended) = self.state.lock().servers.get(key).cloned() else { return Ok(()) };
-        self.delete::<Member>(key, &ended.uid).await?;
+        let Some(ended) = self.state.lock().replaced_by_reservation(key) else { return Ok(()) };
+        self.delete::<Member>(key, &ended).await?;
         self.release(key).await
     }
 }

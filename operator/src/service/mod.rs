@@ -1,24 +1,26 @@
 //! What a caller can have done, whatever door it came through. The core decides, and this carries it out.
 
 mod create;
+mod round;
 
 use std::sync::Arc;
 
+use serde_json::json;
 use spawngate_core::answer::{Accepted, Deleted, Refusal, Stopped};
-use spawngate_core::api::{Call, Op};
+use spawngate_core::api::Call;
 use spawngate_core::names::server_name;
-use spawngate_core::{Code, Kind};
+use spawngate_core::{Code, Kind, connect};
 
 pub use create::new_server;
 
-use crate::cluster::{Error, Key};
+use crate::cluster::{Error, Key, Write};
+use crate::crd::ServerSpec;
 use crate::state::{Claim, Member};
 use crate::term::Term;
 
 impl Term {
     /// The namespace that a call is about, if it gives none and the caller may act in all.
-    pub fn home(&self, op: Op, call: &Call) -> Result<String, Refusal> {
-        let (kind, name) = if op == Op::Stop { (Kind::Server, &call.server) } else { (Kind::Group, &call.group) };
+    pub fn home(&self, kind: Kind, name: &str) -> Result<String, Refusal> {
         Ok(self.state.lock().rules.home(kind, name)?.to_owned())
     }
 
@@ -36,7 +38,9 @@ impl Term {
             if start.already_running || call.dry_run {
                 return Ok(answer);
             }
-            let server = new_server(&state, &key.sibling(&call.group), &key.name, Some(&call.key), start.stamp());
+            let (resources, heap) = start.stamp().map(|stamp| (Some(stamp.resources), stamp.heap)).unwrap_or_default();
+            let spec = ServerSpec { key: Some(call.key.clone()), resources, heap, ..ServerSpec::of(&call.group) };
+            let server = new_server(&state, &key.sibling(&call.group), &key.name, spec);
             (answer, state.reserve(&key, &server), server)
         };
         self.create_server(&key, server, ticket).await.map(|()| answer).map_err(|error| error.refusal())
@@ -50,6 +54,26 @@ impl Term {
             self.stop_server(&key).await?;
         }
         Ok(answer)
+    }
+
+    pub async fn retire(&self, call: &Call) -> Result<(), Refusal> {
+        let key = Key::new(call.namespace.as_deref().unwrap_or_default(), &call.server);
+        let _name = self.lock(&key).await;
+        let seen = {
+            let state = self.state.lock();
+            state.servers.get(&key).map(|server| {
+                let group_type = state.group_spec(&key.sibling(&server.parent)).map(|group| group.group_type);
+                (group_type, server.is_retired() || server.deleting || !server.phase().is_live())
+            })
+        };
+        connect::retire(&call.server, seen)?;
+        self.mark_retired(&key).await.map_err(|error| error.refusal())
+    }
+
+    /// The caller holds the name's lock.
+    pub async fn mark_retired(&self, key: &Key) -> Result<(), Error> {
+        let Some(server) = self.state.lock().servers.get(key).cloned() else { return Ok(()) };
+        self.write::<Member>(key, Write::Merge(json!({"metadata": {"uid": server.uid}, "spec": {"retire": true}}))).await
     }
 
     /// The Server goes first. If we die between the two, a world is left that its owner asks again to delete.

@@ -1,7 +1,11 @@
 //! Whether a group can run: it is put to the core's rules on placement and mounts.
 
 use k8s_openapi::api::core::v1::{NodeSelectorTerm, PodAffinityTerm, WeightedPodAffinityTerm};
+use serde::Deserialize as _;
+use spawngate_core::capacity::Constraints;
+use spawngate_core::minigame::Minigame;
 use spawngate_core::placement::{Ask, SharedClaim, refuse_mount};
+use spawngate_core::spec::GroupType;
 use spawngate_core::text::Quoted;
 
 use super::State;
@@ -13,6 +17,22 @@ use crate::crd::{NetworkSpec, Scheduling, ServerGroupSpec};
 pub struct Template<'a> {
     pub group: &'a ServerGroupSpec,
     pub network: &'a NetworkSpec,
+}
+
+impl Template<'_> {
+    /// The group's, or else the Network's.
+    pub fn scheduling(self) -> Scheduling {
+        self.group.scheduling.clone().or_else(|| self.network.defaults.as_ref()?.scheduling.clone()).unwrap_or_default()
+    }
+
+    pub fn constraints(self) -> Constraints {
+        Constraints::deserialize(serde_json::json!(self.scheduling())).unwrap_or_default()
+    }
+
+    /// The rules of its rounds, if it is a Minigame group.
+    pub fn minigame(self) -> Option<Minigame> {
+        (self.group.group_type == GroupType::Minigame).then(|| self.group.minigame.unwrap_or_default())
+    }
 }
 
 /// A condition's reason and message.
@@ -51,6 +71,10 @@ impl State {
         {
             return Err(("SchedulingNotAllowed", why));
         }
+        let template = Template { group, network };
+        if let Some(why) = template.minigame().and_then(|_| template.constraints().refuse_for_minigame()) {
+            return Err(("SchedulingNotAllowed", why.to_owned()));
+        }
         let seen = |name| {
             self.claims
                 .get(&key.sibling(name))
@@ -58,13 +82,14 @@ impl State {
         };
         match shared_claims(group).find_map(|name| refuse_mount(name, seen(name))) {
             Some(why) => Err(("MountNotAllowed", why)),
-            None => Ok(Template { group, network }),
+            None => Ok(template),
         }
     }
 }
 
 pub fn shared_claims(group: &ServerGroupSpec) -> impl Iterator<Item = &str> {
-    group.mounts.iter().flatten().filter_map(|mount| Some(&*mount.persistent_volume_claim.as_ref()?.claim_name))
+    let extras = [&group.extra_plugins, &group.extra_files].into_iter().filter_map(|extra| extra.as_ref()?.claim_name.as_deref());
+    group.mounts.iter().flatten().filter_map(|mount| Some(&*mount.persistent_volume_claim.as_ref()?.claim_name)).chain(extras)
 }
 
 fn asks(scheduling: &Scheduling) -> Vec<Ask<'_>> {

@@ -1,7 +1,9 @@
 //! What the leader knows: the cluster's objects, its own writes that are under way, and the core's snapshot of both.
 
 mod acceptance;
+mod nodes;
 mod objects;
+mod rounds;
 mod store;
 mod views;
 
@@ -12,16 +14,22 @@ use std::time::Duration;
 use kube::api::DynamicObject;
 use serde_json::{Value, json};
 use spawngate_core::api::WatchEvent;
-use spawngate_core::lifecycle::{Millis, Pings};
+use spawngate_core::lifecycle::{Counts, Millis};
 use spawngate_core::names::CLAIM_SUFFIX;
+use spawngate_core::visibility::is_private;
 use spawngate_core::{Kind, Snapshot};
 use tokio::sync::broadcast;
 
 pub use acceptance::Template;
-pub use objects::{Cached, Claim, Group, Member, Network, Node, Pod, StorageClass};
+pub use nodes::Tenant;
+pub use objects::{Cached, Claim, Group, Member, Network, Pod, StorageClass};
+pub use rounds::QueueKey;
+pub use spawngate_core::capacity::Node;
 pub use store::{Origin, Store};
 
+use crate::channel::{AgentNotes, Agents};
 use crate::cluster::Key;
+use crate::crd::ServerGroupSpec;
 use crate::ping::Pinger;
 use crate::queue::{Queue, Task};
 
@@ -39,9 +47,13 @@ pub struct State {
     pub pods: Store<Pod>,
     pub nodes: Store<Node>,
     pub classes: Store<StorageClass>,
+    pub tenants: Store<Tenant>,
+    pub agents: Agents,
+    pub rounds: rounds::Rounds,
     pub notes: HashMap<Key, Notes>,
-    /// By group: when one of its servers last failed, and last became Ready. That server may be gone by now.
-    pub outcomes: HashMap<Key, (Option<Millis>, Option<Millis>)>,
+    pub group_notes: HashMap<Key, GroupNotes>,
+    /// By Network: its uid, and the CA that its namespace was given.
+    pub published_cas: HashMap<Key, (String, String)>,
     /// The namespaces that have the game pods' ServiceAccount.
     pub prepared_namespaces: HashSet<String>,
     pub queue: Queue,
@@ -55,12 +67,23 @@ pub struct State {
 #[derive(Default)]
 pub struct Notes {
     pub pinger: Option<Pinger>,
-    pub pings: Option<Pings>,
+    pub counts: Option<Counts>,
+    pub agent: AgentNotes,
     /// Its pod is being made, and counts against the ceiling.
     pub admitted: bool,
     pub failed_reconciles: u32,
     /// When to try again to grow its claim.
     pub resize_after: Millis,
+}
+
+/// The same of a group.
+#[derive(Clone, Copy, Default)]
+pub struct GroupNotes {
+    /// When one of its servers last failed. That server may be gone by now.
+    pub failed_at: Option<Millis>,
+    /// When one last became Ready.
+    pub ready_at: Option<Millis>,
+    pub has_budget: bool,
 }
 
 /// A Server that we have asked the API server to create. It holds its slot until we know the outcome.
@@ -75,7 +98,8 @@ struct Reservation {
 impl State {
     pub fn new(queue: Queue) -> Self {
         let (rules, networks, groups, servers, claims, pods, nodes, classes) = Default::default();
-        let (notes, outcomes, prepared_namespaces, reservations, doubted_claims) = Default::default();
+        let (tenants, agents, rounds, published_cas) = Default::default();
+        let (notes, group_notes, prepared_namespaces, reservations, doubted_claims) = Default::default();
         let changes = broadcast::Sender::new(WATCH_BACKLOG);
         Self {
             rules,
@@ -87,7 +111,11 @@ impl State {
             nodes,
             classes,
             notes,
-            outcomes,
+            group_notes,
+            tenants,
+            agents,
+            rounds,
+            published_cas,
             prepared_namespaces,
             queue,
             reservations,
@@ -160,6 +188,11 @@ impl State {
         self.reservations.contains_key(key)
     }
 
+    /// The ended Server whose place a reservation takes, if that is still there.
+    pub fn replaced_by_reservation(&self, key: &Key) -> Option<String> {
+        self.reservations.get(key)?.replaces.clone().filter(|uid| self.servers.get(key).is_some_and(|ended| ended.uid == *uid))
+    }
+
     pub fn reserved_in(&self, group: &Key) -> usize {
         let is_member = |(key, reserved): &(&Key, &Reservation)| {
             key.namespace == group.namespace && reserved.server["spec"]["groupRef"]["name"] == group.name
@@ -179,6 +212,14 @@ impl State {
 
     pub fn members<'a>(&'a self, group: &'a Key) -> impl Iterator<Item = (&'a Key, &'a Arc<Member>)> {
         self.servers.within(Some(&group.namespace)).filter(|(_, member)| member.parent == group.name)
+    }
+
+    pub fn group_spec(&self, group: &Key) -> Option<&ServerGroupSpec> {
+        self.groups.get(group)?.spec.as_ref().ok()
+    }
+
+    pub fn is_private(&self, key: &Key, member: &Member) -> bool {
+        is_private(self.group_spec(&key.sibling(&member.parent)).map(|group| group.group_type), member.key())
     }
 
     pub fn wake_server(&self, key: &Key) {
@@ -206,6 +247,7 @@ impl State {
 
     fn show_server_to_rules(&mut self, key: &Key) {
         self.rules.update(Kind::Server, &key.namespace, &key.name, self.server_for_rules(key).as_deref());
+        self.promise_room(key);
     }
 
     fn server_changed(&mut self, key: &Key, before: Option<&Member>) {
@@ -218,7 +260,9 @@ impl State {
             self.notes.remove(key);
         }
         self.show_server_to_rules(key);
+        self.index_round(key, before, after.as_deref());
         self.announce(key, before, after.as_deref());
+        self.tell_proxies(key, before, after.as_deref());
         self.wake_server(key);
         if let Some(member) = after.as_deref().or(before) {
             self.wake_group(key.sibling(&member.parent));
@@ -251,10 +295,11 @@ impl State {
             != after.as_ref().map(|group| (&group.uid, group.generation))
         {
             self.queue.now(Task::Group(key.clone()));
+            self.resync_proxies(&key.namespace);
             self.members(key).for_each(|(member, _)| self.wake_server(member));
         }
-        if after.is_none() {
-            self.outcomes.remove(key);
+        if before.map(|group| &group.uid) != after.as_ref().map(|group| &group.uid) {
+            self.group_notes.remove(key);
         }
         self.wake_group(key.clone());
         self.networks
@@ -263,6 +308,7 @@ impl State {
     }
 
     fn network_changed(&mut self, key: &Key, _: Option<&Network>) {
+        self.published_cas.retain(|network, _| self.networks.get(network).is_some());
         self.rules.update(
             Kind::Network,
             &key.namespace,
@@ -273,13 +319,6 @@ impl State {
             .within(Some(&key.namespace))
             .for_each(|(network, _)| self.queue.now(Task::Network(network.clone())));
         self.groups.within(Some(&key.namespace)).for_each(|(group, _)| self.wake_group(group.clone()));
-    }
-
-    fn node_changed(&mut self, key: &Key, before: Option<&Node>) {
-        if before != self.nodes.get(key).map(|node| &**node) {
-            let placed = self.pods.within(None).filter(|(_, pod)| pod.node.as_ref() == Some(&key.name));
-            placed.for_each(|(server, _)| self.wake_server(server));
-        }
     }
 }
 

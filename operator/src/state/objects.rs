@@ -6,20 +6,22 @@ use kube::api::DynamicObject;
 use serde::Deserialize as _;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use spawngate_core::lifecycle::{self, Game, Millis};
-use spawngate_core::names::{API_VERSION, GROUP_LABEL, KEY_LABEL, MANAGED_BY, MANAGED_BY_LABEL};
+use spawngate_core::lifecycle::{self, Game, Millis, Phase};
+use spawngate_core::names::{API_VERSION, GROUP_LABEL, KEY_LABEL, MANAGED_BY, MANAGED_BY_LABEL, ROLE_LABEL};
 use spawngate_core::text::Printable;
-use spawngate_core::{Quantity, essentials};
+use spawngate_core::{Quantity, Sizes, essentials};
 
 use super::{State, Store};
 use crate::cluster::{Key, Resource};
-use crate::crd::{GroupStatus, NetworkSpec, NetworkStatus, ServerGroupSpec, ServerSpec, ServerStatus};
-use crate::pod::{CONTAINER, LAST_START, NEEDS_PING};
+use crate::crd::{GroupStatus, NetworkSpec, NetworkStatus, Round, ServerGroupSpec, ServerSpec, ServerStatus};
+use crate::pod::{CONTAINER, LAST_START, NEEDS_PING, OCCUPIED_LABEL, QUEUE_LABEL};
 
 /// A kind of object that the state keeps.
 pub trait Cached: Send + Sync + Sized + 'static {
     const RESOURCE: Resource;
+    /// Whether `--watch-namespace` narrows it.
     const NAMESPACED: bool = true;
+    const FIELDS: Option<&str> = None;
 
     fn selector() -> Option<String> {
         None
@@ -74,6 +76,30 @@ impl<Spec: DeserializeOwned, Status: DeserializeOwned> Custom<Spec, Status> {
     }
 }
 
+impl Member {
+    pub fn phase(&self) -> Phase {
+        self.status.as_ref().map_or(Phase::Pending, |status| status.phase)
+    }
+
+    pub fn key(&self) -> Option<&str> {
+        self.spec.as_ref().ok()?.key.as_deref().filter(|key| !key.is_empty())
+    }
+
+    pub fn round(&self) -> Option<&Round> {
+        self.spec.as_ref().ok()?.round.as_ref()
+    }
+
+    pub fn is_retired(&self) -> bool {
+        self.spec.as_ref().is_ok_and(|spec| spec.retire == Some(true))
+    }
+
+    /// What it was stamped with.
+    pub fn sizes(&self) -> Option<Sizes<Quantity>> {
+        let spec = self.spec.as_ref().ok().filter(|spec| spec.resources.is_some() || spec.heap.is_some())?;
+        Some(Sizes::of(&spec.resources.clone().unwrap_or_default(), spec.heap))
+    }
+}
+
 macro_rules! custom {
     ($type:ty, $kind:literal, $plural:literal, $parent:literal, $store:ident, $changed:ident) => {
         impl Cached for $type {
@@ -117,8 +143,7 @@ impl Cached for Claim {
 
     fn read(object: &DynamicObject) -> Self {
         let (spec, status) = (&object.data["spec"], &object.data["status"]);
-        let label =
-            |name| object.metadata.labels.as_ref().and_then(|labels| labels.get(name).cloned()).unwrap_or_default();
+        let label = |name| label(object, name);
         Self {
             uid: object.metadata.uid.clone().unwrap_or_default(),
             version: object.metadata.resource_version.clone().unwrap_or_default(),
@@ -147,6 +172,13 @@ pub struct Pod {
     pub owner: Option<String>,
     pub facts: lifecycle::Pod,
     pub needs_ping: bool,
+    pub role: String,
+    pub group: String,
+    /// Its group's disruption budget holds it.
+    pub occupied: bool,
+    pub has_round: bool,
+    /// Where a proxy moves the players of a server that drains.
+    pub fallback_groups: Vec<String>,
     pub node: Option<String>,
     pub ip: Option<IpAddr>,
     /// What the scheduler or the kubelet says is wrong.
@@ -187,7 +219,15 @@ impl Cached for Pod {
         let owner = owners.find(|owner| {
             owner.api_version == API_VERSION && owner.kind == "Server" && Some(&owner.name) == metadata.name.as_ref()
         });
+        let env = items(&object.data["spec"]["containers"]).flat_map(|container| items(&container["env"]));
+        let fallback = env.filter(|variable| variable["name"] == "SPAWNERY_FALLBACK_GROUPS").last();
+        let fallback = fallback.and_then(|variable| variable["value"].as_str()).unwrap_or_default().split(',');
         Self {
+            role: label(object, ROLE_LABEL),
+            group: label(object, GROUP_LABEL),
+            occupied: label(object, OCCUPIED_LABEL) == "true",
+            has_round: !label(object, QUEUE_LABEL).is_empty(),
+            fallback_groups: fallback.map(str::trim).filter(|group| !group.is_empty()).map(str::to_owned).collect(),
             uid: metadata.uid.clone().unwrap_or_default(),
             owner: owner.map(|owner| owner.uid.clone()),
             facts: lifecycle::Pod {
@@ -206,34 +246,8 @@ impl Cached for Pod {
         &mut state.pods
     }
     fn changed(state: &mut State, key: &Key, _: Option<&Self>) {
+        state.agents.dismiss_unless(key, state.pods.get(key).map(|pod| &*pod.uid));
         state.wake_server(key);
-    }
-}
-
-#[derive(PartialEq)]
-pub struct Node {
-    pub cordoned: bool,
-    /// The keys of its NoSchedule and NoExecute taints.
-    pub taints: Vec<String>,
-}
-
-impl Cached for Node {
-    const RESOURCE: Resource = Resource { api_version: "v1", kind: "Node", plural: "nodes" };
-    const NAMESPACED: bool = false;
-
-    fn read(object: &DynamicObject) -> Self {
-        let spec = &object.data["spec"];
-        let taints = items(&spec["taints"]).filter(|taint| taint["effect"] != "PreferNoSchedule");
-        Self {
-            cordoned: spec["unschedulable"] == true,
-            taints: taints.filter_map(|taint| text(&taint["key"])).collect(),
-        }
-    }
-    fn store(state: &mut State) -> &mut Store<Self> {
-        &mut state.nodes
-    }
-    fn changed(state: &mut State, key: &Key, before: Option<&Self>) {
-        state.node_changed(key, before);
     }
 }
 
@@ -265,14 +279,18 @@ fn essentials_of(object: &DynamicObject, resource: Resource) -> String {
         .unwrap_or_else(|| json!({"kind": resource.kind, "metadata": metadata}).to_string())
 }
 
+fn label(object: &DynamicObject, name: &str) -> String {
+    object.metadata.labels.as_ref().and_then(|labels| labels.get(name).cloned()).unwrap_or_default()
+}
+
 fn annotation(object: &DynamicObject, name: &str) -> Option<String> {
     object.metadata.annotations.as_ref()?.get(name).cloned()
 }
 
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
+pub(super) fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-fn text(value: &Value) -> Option<String> {
+pub(super) fn text(value: &Value) -> Option<String> {
     value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
 }

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use spawngate_core::Sizes;
 use spawngate_core::api::{ServerInfo, WatchEvent, WorldInfo};
 use spawngate_core::lifecycle::Cause;
 use spawngate_core::names::CLAIM_SUFFIX;
@@ -73,15 +72,16 @@ impl State {
 
 impl Member {
     pub fn info(&self, key: &Key) -> ServerInfo {
-        let (spec, status) = (self.spec.as_ref().ok(), self.status.clone().unwrap_or_default());
+        let status = self.status.clone().unwrap_or_default();
         let ready = status.ready_condition();
-        let stamped = spec.filter(|spec| spec.resources.is_some() || spec.heap.is_some());
         ServerInfo {
             namespace: key.namespace.clone(),
             name: key.name.clone(),
             uid: self.uid.clone(),
             group: self.parent.clone(),
-            key: spec.and_then(|spec| spec.key.clone()),
+            key: self.key().map(str::to_owned),
+            queue_id: self.round().map(|round| round.queue_id.clone()),
+            warm: self.is_warm(),
             phase: status.phase,
             reason: ready.map_or_else(|| word(Cause::Accepted), |ready| ready.reason.clone()),
             message: ready.map_or(Cause::Accepted.describe(), |ready| &ready.message).to_owned(),
@@ -89,7 +89,7 @@ impl Member {
             address: status.address,
             node: status.node,
             players: status.players,
-            resources: stamped.map(|spec| Sizes::of(&spec.resources.clone().unwrap_or_default(), spec.heap)),
+            resources: self.sizes(),
         }
     }
 }

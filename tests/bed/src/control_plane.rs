@@ -20,6 +20,7 @@ pub struct ControlPlane {
     pub admin: Client,
     /// The operator's ServiceAccount.
     pub operator_token: String,
+    pub(crate) replicas: crate::agent::Replicas,
     api_server: Mutex<Process>,
     api_server_flags: Vec<String>,
     _others: Vec<Process>,
@@ -69,12 +70,14 @@ impl ControlPlane {
         others.push(start("kube-scheduler", &flags(common.to_owned())));
         others.push(start("kube-controller-manager", &flags(format!("{common} --root-ca-file=ca.crt --controllers=*,-node-lifecycle-controller --flex-volume-plugin-dir=flex"))));
         nodes::install(&admin);
-        let nodes = AbortOnDropHandle::new(RUNTIME.spawn(nodes::run(folder.join("kubeconfig"))));
+        let replicas = crate::agent::Replicas::default();
+        let nodes = AbortOnDropHandle::new(RUNTIME.spawn(nodes::run(folder.join("kubeconfig"), replicas.clone())));
         let operator_token = token_of(&admin, "spawngate-system", "spawngate-operator", json!({}));
         let plane = Self {
             folder: folder.to_owned(),
             admin,
             operator_token,
+            replicas,
             api_server: Mutex::new(api_server),
             api_server_flags,
             _others: others,
@@ -125,6 +128,14 @@ impl ControlPlane {
     /// A token of the ServiceAccount, for this TokenRequest `spec`.
     pub fn token(&self, namespace: &str, account: &str, spec: Value) -> String {
         token_of(&self.admin, namespace, account, spec)
+    }
+
+    /// The token that a pod's agent would have.
+    pub fn pod_token(&self, pod: &Value) -> String {
+        let (metadata, account) = (&pod["metadata"], pod["spec"]["serviceAccountName"].as_str().unwrap());
+        let bound = json!({"kind": "Pod", "name": metadata["name"], "uid": metadata["uid"]});
+        let spec = json!({"audiences": ["spawnery-operator"], "boundObjectRef": bound});
+        self.token(metadata["namespace"].as_str().unwrap(), account, spec)
     }
 
     /// Makes a ServiceAccount with these verbs on the operator's API in its namespace, and gives its token.

@@ -12,7 +12,7 @@ use tokio_util::task::AbortOnDropHandle;
 pub struct Game {
     pub ip: Ipv4Addr,
     players: watch::Sender<String>,
-    _task: AbortOnDropHandle<()>,
+    tasks: Vec<AbortOnDropHandle<()>>,
 }
 
 impl Game {
@@ -29,11 +29,16 @@ impl Game {
                 tokio::spawn(answer(stream, players));
             }
         });
-        Self { ip, players, _task: AbortOnDropHandle::new(task) }
+        Self { ip, players, tasks: vec![AbortOnDropHandle::new(task)] }
+    }
+
+    /// Runs an agent beside it, which follows its player count.
+    pub fn add_agent<F: Future<Output = ()> + Send + 'static>(&mut self, agent: impl FnOnce(watch::Receiver<String>) -> F) {
+        self.tasks.push(AbortOnDropHandle::new(tokio::spawn(agent(self.players.subscribe()))));
     }
 
     pub fn set_players(&self, players: &str) {
-        self.players.send_replace(players.to_owned());
+        self.players.send_if_modified(|known| std::mem::replace(known, players.to_owned()) != players);
     }
 }
 

@@ -2,6 +2,8 @@
 
 #![allow(clippy::missing_panics_doc, reason = "a panic is how a test fails")]
 
+mod agent;
+pub mod channel;
 mod client;
 mod control_plane;
 mod game;
@@ -9,6 +11,7 @@ mod nodes;
 mod operator;
 mod process;
 mod proxy;
+mod redis;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -19,6 +22,7 @@ pub use control_plane::ControlPlane;
 pub use operator::Operator;
 pub use process::{Process, free_port};
 pub use proxy::{Fault, Proxy};
+pub use redis::Redis;
 
 /// Runs the simulated nodes and the proxies, beside callers that block.
 static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
@@ -26,6 +30,15 @@ static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| tokio::runt
 #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds, and kube uses it")]
 fn crypto() -> std::sync::Arc<rustls::crypto::CryptoProvider> {
     rustls::crypto::ring::default_provider().into()
+}
+
+/// TLS that trusts `ca` alone.
+fn trusting(ca: &str) -> rustls::ClientConfig {
+    use rustls::pki_types::pem::PemObject as _;
+    let mut roots = rustls::RootCertStore::empty();
+    roots.add(rustls::pki_types::CertificateDer::from_pem_slice(ca.as_bytes()).unwrap()).unwrap();
+    let tls = rustls::ClientConfig::builder_with_provider(crypto()).with_safe_default_protocol_versions().unwrap();
+    tls.with_root_certificates(roots).with_no_client_auth()
 }
 
 /// A path within the checkout.

@@ -1,7 +1,8 @@
 //! Simulated nodes: they give claims a volume, and run any image's pod to ready.
 //!
 //! Labels on a pod steer it. `simulator/state` is `waiting`, `unready` or `exit-CODE`. `simulator/players` is a count,
-//! `hidden` or `silent`. While it has `simulator/stuck`, a deleted pod stays.
+//! `hidden` or `silent`. While it has `simulator/stuck`, a deleted pod stays. With `simulator/no-agent`, a
+//! Spawnery image's agent is left for someone else to play.
 
 use std::collections::HashMap;
 use std::fmt::Debug;
@@ -20,6 +21,7 @@ use kube::{Resource, ResourceExt as _};
 use serde_json::{Value, json};
 
 use crate::Client;
+use crate::agent::{self, Replicas};
 use crate::game::Game;
 
 const PROVISIONER: &str = "simulator.spawnery.cloud";
@@ -49,13 +51,13 @@ pub fn add_node(admin: &Client, name: &str, spec: &Value) {
     admin.ok("POST", "/api/v1/nodes", &json!({"metadata": metadata, "spec": spec, "status": status}));
 }
 
-pub async fn run(kubeconfig: PathBuf) {
+pub async fn run(kubeconfig: PathBuf, replicas: Replicas) {
     let config =
         kube::Config::from_custom_kubeconfig(Kubeconfig::read_from(kubeconfig).unwrap(), &KubeConfigOptions::default())
             .await;
     let client = kube::Client::try_from(config.unwrap()).unwrap();
     let games = Arc::new(Mutex::new(HashMap::new()));
-    let pods = follow(client.clone(), move |client, pod| run_pod(client, games.clone(), pod));
+    let pods = follow(client.clone(), move |client, pod| run_pod(client, games.clone(), replicas.clone(), pod));
     futures::join!(pods, follow(client.clone(), provision), follow(client, reclaim));
 }
 
@@ -83,7 +85,7 @@ where
     }))
 }
 
-async fn run_pod(client: kube::Client, games: Arc<Mutex<HashMap<String, Game>>>, pod: Pod) -> kube::Result<()> {
+async fn run_pod(client: kube::Client, games: Arc<Mutex<HashMap<String, Game>>>, replicas: Replicas, pod: Pod) -> kube::Result<()> {
     let (api, uid) = (Api::<Pod>::namespaced(client.clone(), &pod.namespace().unwrap()), pod.uid().unwrap());
     let label = |name: &str| pod.labels().get(&format!("simulator/{name}")).map_or("", String::as_str);
     let Some(spec) = pod.spec.as_ref().filter(|spec| spec.node_name.is_some()) else { return Ok(()) };
@@ -102,8 +104,17 @@ async fn run_pod(client: kube::Client, games: Arc<Mutex<HashMap<String, Game>>>,
     }
     let ip = {
         let mut games = games.lock().unwrap();
-        let game = games.entry(uid).or_insert_with(Game::start);
-        game.set_players(if exit_code.is_some() { "silent" } else { label("players") });
+        let players = if exit_code.is_some() { "silent" } else { label("players") };
+        let game = games.entry(uid).or_insert_with(|| {
+            let mut game = Game::start();
+            game.set_players(players);
+            let dials = spec.containers[0].env.iter().flatten().any(|variable| variable.name == "SPAWNERY_OPERATOR_ENDPOINT");
+            if dials && spec.service_account_name.as_deref() == Some("spawnery-server") && label("no-agent").is_empty() {
+                game.add_agent(|players| agent::run(client.clone(), replicas, pod.clone(), players));
+            }
+            game
+        });
+        game.set_players(players);
         game.ip.to_string()
     };
     let ready = label("state").is_empty();

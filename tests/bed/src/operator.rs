@@ -15,6 +15,13 @@ pub struct Operator {
     pub api: Client,
     /// Where its probes and metrics are.
     pub health: Client,
+    replicas: crate::agent::Replicas,
+}
+
+impl Drop for Operator {
+    fn drop(&mut self) {
+        self.replicas.lock().unwrap().retain(|(_, replica)| replica.url != self.api.url);
+    }
 }
 
 impl Operator {
@@ -50,12 +57,20 @@ impl Operator {
                 &plane.admin.token,
             )
         };
-        Self { api: client("https", "address"), health: client("http", "health_address").with_token(""), process }
+        let namespace = flags.split_whitespace().find_map(|flag| flag.strip_prefix("--watch-namespace="));
+        plane.replicas.lock().unwrap().push((namespace.map(str::to_owned), client("https", "address")));
+        Self { replicas: plane.replicas.clone(), api: client("https", "address"), health: client("http", "health_address").with_token(""), process }
     }
 
     /// Its metrics, as text.
     pub fn metrics(&self) -> String {
         self.health.get("/metrics").as_str().unwrap().to_owned()
+    }
+
+    /// The sum of the metrics whose lines start with `spawngate_` and `prefix`.
+    pub fn metric(&self, prefix: &str) -> usize {
+        let (metrics, prefix) = (self.metrics(), format!("spawngate_{prefix}"));
+        metrics.lines().filter(|line| line.starts_with(&prefix)).map(|line| line.rsplit(' ').next().unwrap().parse::<usize>().unwrap()).sum()
     }
 
     /// Whether it leads now.

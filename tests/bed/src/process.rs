@@ -43,6 +43,24 @@ impl Process {
         self.child.id()
     }
 
+    /// The most memory that it has had, in MiB.
+    pub fn peak_memory(&self) -> f64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap();
+        status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse::<f64>().unwrap() / 1024.0
+    }
+
+    /// The percent of one core that it takes over the next `period`.
+    pub fn load(&self, period: std::time::Duration) -> f64 {
+        // Its user and system time, in hundredths of a second.
+        let ticks = || {
+            let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.id())).unwrap();
+            stat.rsplit(')').next().unwrap().split(' ').skip(12).take(2).map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>()
+        };
+        let before = ticks();
+        std::thread::sleep(period);
+        (ticks() - before) / period.as_secs_f64()
+    }
+
     /// All that it has printed.
     pub fn log(&self) -> String {
         std::fs::read_to_string(&self.log).unwrap_or_default()

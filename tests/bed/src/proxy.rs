@@ -12,8 +12,6 @@ use futures::StreamExt as _;
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
 use hyper_util::client::legacy::Client;
 use hyper_util::client::legacy::connect::HttpConnector;
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject as _;
 use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -53,11 +51,7 @@ pub struct Proxy {
 impl Proxy {
     /// It spoils nothing until it is told to.
     pub fn start(plane: &ControlPlane) -> Self {
-        let mut roots = rustls::RootCertStore::empty();
-        roots.add(CertificateDer::from_pem_slice(plane.admin.ca.as_bytes()).unwrap()).unwrap();
-        let tls = rustls::ClientConfig::builder_with_provider(crate::crypto());
-        let tls =
-            tls.with_safe_default_protocol_versions().unwrap().with_root_certificates(roots).with_no_client_auth();
+        let tls = crate::trusting(&plane.admin.ca);
         let connector = HttpsConnectorBuilder::new().with_tls_config(tls).https_only().enable_http1().build();
         let shared = Arc::new(Shared {
             target: plane.admin.url.clone(),

@@ -2,11 +2,10 @@
 
 use std::fmt::Write as _;
 use std::fs::{self, File};
-use std::net::TcpStream;
 
 use anyhow::{Context as _, anyhow};
 use serde_json::json;
-use spawngate_testbed::{ControlPlane, Operator, Process, binary, checkout, eventually, free_port};
+use spawngate_testbed::{ControlPlane, Operator, Redis, binary, checkout, eventually};
 use tokio::signal::unix::{SignalKind, signal};
 
 const NAMESPACE: &str = "minecraft";
@@ -30,12 +29,12 @@ fn main() -> anyhow::Result<()> {
     plane.admin.ok("POST", &format!("/api/v1/namespaces/{NAMESPACE}/secrets"), &secret);
     plane.kubectl(&["apply", "-f", &checkout("examples").to_string_lossy()], "").map_err(|error| anyhow!(error))?;
 
-    let redis_port = free_port();
-    let flags = ["--bind", "127.0.0.1", "--port", &redis_port.to_string(), "--save", ""].map(str::to_owned);
-    let _redis = Process::start("redis-server", &flags, folder.join("redis.log"));
-    eventually(|| TcpStream::connect(("127.0.0.1", redis_port)).map_err(|error| error.to_string()));
-    let operator = Operator::start(&plane, &plane.admin.url, "");
-    operator.await_lead();
+    let redis = Redis::start(&folder, "");
+    let operator = Operator::start(&plane, &plane.admin.url, &format!("--redis-url={}", redis.url()));
+    let proxy = eventually(|| {
+        let pods = plane.admin.get(&format!("/api/v1/namespaces/{NAMESPACE}/pods?labelSelector=spawnery.cloud/role%3Dproxy"));
+        pods["items"].get(0).cloned().filter(|_| operator.metric("redis_up") == 1).ok_or_else(|| operator.process.log())
+    });
 
     let (ca, env) = (folder.join("spawngate-ca.crt"), folder.join("env"));
     fs::write(&ca, &operator.api.ca)?;
@@ -49,10 +48,11 @@ fn main() -> anyhow::Result<()> {
         ("SPAWNGATE_URL", operator.api.url.clone()),
         (
             "SPAWNGATE_TOKEN",
-            plane.add_caller_everywhere(NAMESPACE, "developer", &["check", "start", "stop", "delete", "list"]),
+            plane.add_caller_everywhere(NAMESPACE, "developer", &["check", "start", "stop", "delete", "list", "restore"]),
         ),
         ("SPAWNGATE_CA", quoted(&ca.display())),
-        ("REDIS_URL", format!("redis://127.0.0.1:{redis_port}")),
+        ("SPAWNERY_TOKEN", plane.pod_token(&proxy)),
+        ("REDIS_URL", redis.url()),
     ] {
         writeln!(exports, "export {name}={value}")?;
     }

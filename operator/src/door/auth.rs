@@ -1,6 +1,7 @@
 //! Who is calling, how often, and what RBAC lets them do.
 
 use std::net::IpAddr;
+use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -15,10 +16,13 @@ use spawngate_core::access::{Plugin, Target};
 use spawngate_core::answer::Refusal;
 use spawngate_core::names::API_GROUP;
 use spawngate_core::text::Quoted;
+use spawngate_core::visibility::Audience;
 
 use crate::cluster::{Cluster, Key, Resource, Write};
-use crate::pod::{AUDIENCE, SERVICE_ACCOUNT};
+use crate::digest::digest;
+use crate::pod::{AUDIENCE, PROXY_ACCOUNT, SERVICE_ACCOUNT};
 use crate::replica::Replica;
+use crate::state::State;
 use crate::term::Term;
 
 const TOKEN_REVIEWS: Resource =
@@ -40,6 +44,24 @@ pub struct Caller {
     /// What its rate is counted under. Each pod of one ServiceAccount has its own.
     identity: String,
     token: String,
+    /// The token was made for us, and not for the API server.
+    has_our_audience: bool,
+}
+
+/// The pod that a token is bound to.
+pub struct Identity {
+    pub pod: Key,
+    pub pod_uid: String,
+    pub group: String,
+    /// Its Server's, unless it is a proxy.
+    pub server_uid: Option<String>,
+}
+
+impl Identity {
+    /// What its plugins are held to. A proxy's are held to nothing.
+    pub fn plugin(&self, state: &State) -> Option<Plugin<'_>> {
+        self.server_uid.as_ref().map(|_| state.rules.plugin(Some(&self.pod.namespace), &self.group, &self.pod.name))
+    }
 }
 
 impl Caller {
@@ -47,9 +69,30 @@ impl Caller {
         self.user.extra.as_ref()?.get(&format!("authentication.kubernetes.io/{key}"))?.first().map(String::as_str)
     }
 
+    pub fn is_backend(&self) -> bool {
+        self.account().is_some_and(|(_, name)| name == SERVICE_ACCOUNT)
+    }
+
     /// A ServiceAccount's namespace and name.
     fn account(&self) -> Option<(&str, &str)> {
         self.user.username.as_ref()?.strip_prefix("system:serviceaccount:")?.split_once(':')
+    }
+
+    /// The account, the pod's labels and the session must all agree on what the caller is.
+    pub fn as_agent(&self, state: &State, audience: Audience) -> Result<Identity, Refusal> {
+        let (account, role) = if audience == Audience::Proxy { (PROXY_ACCOUNT, "proxy") } else { (SERVICE_ACCOUNT, "server") };
+        let unknown = |why: &str| Refusal::new(Code::Unauthenticated, format!("this token {why}"));
+        let (namespace, name) = self.account().filter(|_| self.has_our_audience).ok_or_else(|| unknown("lacks the audience spawnery-operator"))?;
+        let key = Key::new(namespace, self.extra("pod-name").unwrap_or_default());
+        let pod = state.pods.get(&key).filter(|pod| Some(&*pod.uid) == self.extra("pod-uid"));
+        let pod = pod.ok_or_else(|| unknown("is not that of a present pod with the label spawnery.cloud/managed-by"))?;
+        let server = state.servers.get(&key).filter(|server| pod.owner.as_ref() == Some(&server.uid));
+        if name != account || pod.role != role || server.is_some() == (audience == Audience::Proxy) {
+            let message = format!("this is for a {role}'s pod: one with the account {account} and the label spawnery.cloud/role={role}");
+            return Err(Refusal::new(Code::Forbidden, message));
+        }
+        let group = server.map_or(&pod.group, |server| &server.parent).clone();
+        Ok(Identity { pod: key, pod_uid: pod.uid.clone(), group, server_uid: server.map(|server| server.uid.clone()) })
     }
 }
 
@@ -61,12 +104,19 @@ pub struct Gate {
     calls: DefaultKeyedRateLimiter<String>,
     /// A flood of made-up tokens must not become a flood of reviews.
     reviews: DefaultKeyedRateLimiter<IpAddr>,
+    /// By pod, for proxies and for backends, so that a new stream brings no new allowance.
+    agent_calls: [DefaultKeyedRateLimiter<String>; 2],
 }
 
 impl Gate {
     pub fn new(replica: &Replica) -> Self {
         let quota = Quota::per_second(replica.settings.rate).allow_burst(replica.settings.burst);
+        let agent_quota = |factor: u32| {
+            let times = |factor| replica.settings.agent_rate.saturating_mul(NonZeroU32::new(factor).unwrap_or(NonZeroU32::MIN));
+            RateLimiter::keyed(Quota::per_second(times(factor)).allow_burst(times(8 * factor)))
+        };
         Self {
+            agent_calls: [4, 1].map(agent_quota),
             cluster: replica.cluster.clone(),
             callers: Cache::builder().max_capacity(REMEMBERED).time_to_live(MEMORY).build(),
             rights: Cache::builder().max_capacity(REMEMBERED).time_to_live(MEMORY).build(),
@@ -76,7 +126,7 @@ impl Gate {
     }
 
     /// Knows the caller, and counts the call against its rate.
-    pub async fn admit(&self, peer: IpAddr, headers: &HeaderMap) -> Result<Arc<Caller>, Refusal> {
+    pub async fn admit(&self, peer: Option<IpAddr>, headers: &HeaderMap) -> Result<Arc<Caller>, Refusal> {
         let credentials = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
         let token =
             credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
@@ -87,9 +137,13 @@ impl Gate {
                 "every call needs an Authorization header with a Bearer token".to_owned(),
             )
         })?;
-        let caller = self.identify(token, Some(peer)).await?;
+        let caller = self.identify(token, peer).await?;
         self.calls.check_key(&caller.identity).map_err(|_| too_many("calls"))?;
         Ok(caller)
+    }
+
+    pub fn count_agent_call(&self, agent: &Identity, audience: Audience) -> Result<(), Refusal> {
+        self.agent_calls[audience as usize].check_key(&agent.pod_uid).map_err(|_| too_many("requests"))
     }
 
     /// The same caller, if its token is still good.
@@ -98,20 +152,21 @@ impl Gate {
     }
 
     async fn identify(&self, token: &str, peer: Option<IpAddr>) -> Result<Arc<Caller>, Refusal> {
-        let digest: Digest =
-            ring::digest::digest(&ring::digest::SHA256, token.as_bytes()).as_ref().try_into().unwrap_or_default();
+        let digest = digest(token.as_bytes());
         let review = async {
             peer.map_or(Ok(()), |peer| self.reviews.check_key(&peer)).map_err(|_| too_many("new tokens"))?;
             if fastrand::u8(..) == 0 {
                 self.calls.retain_recent();
                 self.reviews.retain_recent();
+                self.agent_calls.iter().for_each(RateLimiter::retain_recent);
             }
-            for audiences in [json!([AUDIENCE]), Value::Null] {
+            for has_our_audience in [true, false] {
+                let audiences = has_our_audience.then_some([AUDIENCE]);
                 let status = self.review(TOKEN_REVIEWS, json!({"token": token, "audiences": audiences})).await?;
                 if let Some(user) =
                     UserInfo::deserialize(&status["user"]).ok().filter(|_| status["authenticated"] == true)
                 {
-                    let mut caller = Caller { user, digest, identity: String::new(), token: token.to_owned() };
+                    let mut caller = Caller { user, digest, identity: String::new(), token: token.to_owned(), has_our_audience };
                     caller.identity = format!("{:?} {:?}", caller.user.username, caller.extra("pod-uid"));
                     return Ok(Some(Arc::new(caller)));
                 }
@@ -139,7 +194,9 @@ impl Gate {
         let own = caller.account().map(|(namespace, _)| namespace);
         if let Some((own, SERVICE_ACCOUNT)) = caller.account() {
             let namespace = namespace.unwrap_or(own);
-            return plugin(term, caller, own)?.may(namespace, target).map(|()| Some(namespace.to_owned()));
+            let state = term.state.lock();
+            caller.as_agent(&state, Audience::Backend)?.plugin(&state).map_or(Ok(()), |plugin| plugin.may(Some(namespace), target))?;
+            return Ok(Some(namespace.to_owned()));
         }
         let places =
             if namespace.is_some() { vec![namespace] } else { [None].into_iter().chain(own.map(Some)).collect() };
@@ -186,23 +243,6 @@ impl Gate {
         let review = self.cluster.write(resource, &Key::default(), Write::Create(json!({"spec": spec}))).await;
         Ok(review.map_err(|error| error.refusal())?.data["status"].take())
     }
-}
-
-/// The server whose pod the token is bound to.
-fn plugin(term: &Term, caller: &Caller, namespace: &str) -> Result<Plugin, Refusal> {
-    let state = term.state.lock();
-    let known = || {
-        let key = Key::new(namespace, caller.extra("pod-name")?);
-        let pod = state.pods.get(&key).filter(|pod| Some(&*pod.uid) == caller.extra("pod-uid"))?;
-        let server = state.servers.get(&key).filter(|server| pod.owner.as_ref() == Some(&server.uid))?;
-        let access =
-            state.groups.get(&key.sibling(&server.parent)).and_then(|group| group.spec.as_ref().ok()?.api_access);
-        let world = server.spec.as_ref().ok()?.key.clone().unwrap_or_default();
-        Some(Plugin { namespace: key.namespace, server: key.name, group: server.parent.clone(), key: world, access })
-    };
-    known().ok_or_else(|| {
-        Refusal::new(Code::Unauthenticated, "this token is not that of a server's present pod".to_owned())
-    })
 }
 
 fn too_many(what: &str) -> Refusal {
