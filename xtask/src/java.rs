@@ -34,6 +34,10 @@ pub fn build_bench(sh: &Shell) -> Result<()> {
     Ok(maven(sh, "wasm/java/bench").arg("package").run()?)
 }
 
+pub fn build_agent(sh: &Shell) -> Result<()> {
+    Ok(maven(sh, "tests/agent").args(["checkstyle:check", "package"]).run()?)
+}
+
 fn maven<'a>(sh: &'a Shell, project: &str) -> Cmd<'a> {
     let mut options = "-XX:TieredStopAtLevel=1 ".to_owned();
     if Path::new(SYSTEM_TRUST).exists() {
