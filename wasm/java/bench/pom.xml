@@ -58,6 +58,7 @@
             </goals>
             <configuration>
               <outputFile>${project.basedir}/../target/benchmarks.jar</outputFile>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
                   <mainClass>dev.spawngate.bench.Targets</mainClass>
