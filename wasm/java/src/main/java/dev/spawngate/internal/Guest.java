@@ -21,8 +21,8 @@ final class Guest {
     private int handle;
 
     Guest(int maxPages) {
-        int initialPages = Bytecode.load().memorySection().orElseThrow().getMemory(0).limits().initialPages();
-        instance = Instance.builder(Bytecode.load())
+        int initialPages = Layout.MODULE.memorySection().orElseThrow().getMemory(0).limits().initialPages();
+        instance = Instance.builder(Layout.MODULE)
                 .withMachineFactory(Bytecode::create)
                 .withMemoryFactory(ByteArrayMemory::new)
                 .withMemoryLimits(new MemoryLimits(initialPages, maxPages))

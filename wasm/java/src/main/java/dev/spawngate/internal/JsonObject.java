@@ -2,7 +2,6 @@ package dev.spawngate.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import java.io.IOException;
@@ -16,8 +15,6 @@ import java.util.Optional;
 
 /** A JSON object, read by key. Keys that nobody asks for do no harm; a bad one is an UncheckedIOException. */
 public final class JsonObject {
-    private static final JsonFactory FACTORY = new JsonFactory();
-
     private final Map<String, Object> entries = new HashMap<>();
 
     private JsonObject(JsonParser parser) throws IOException {
@@ -97,7 +94,7 @@ public final class JsonObject {
     }
 
     private static JsonParser open(byte[] json) throws IOException {
-        JsonParser parser = FACTORY.createParser(json);
+        JsonParser parser = JsonParsers.ofUtf8(json);
         if (parser.nextToken() != JsonToken.START_OBJECT) {
             throw new IOException("the answer is not a JSON object");
         }
