@@ -6,7 +6,7 @@ use crate::names::server_name;
 use crate::objects::Kind;
 use crate::resources::Sizing;
 use crate::spec::{GroupType, ResourceList, Resources, ServerSpec};
-use crate::start::{own_claim, sizing};
+use crate::start::{check_claim, sizing};
 use crate::text::Quoted;
 use crate::{Code, Denial, Quantity, Sizes, Snapshot};
 
@@ -45,10 +45,7 @@ impl Snapshot {
                     format!("the Server of key {} must be named {expected}", Quoted(key)),
                 ));
             }
-            if own_claim(scope.server_and_claim(name).1, group_name).map_err(deny)?.is_some_and(|claim| claim.deleting)
-            {
-                return Err(deny(Why::WorldBeingDeleted));
-            }
+            check_claim(scope.server_and_claim(name).1, group_name, group).map_err(deny)?;
         } else if !key.is_empty() {
             return Err(deny(Why::NotOnDemand(group.group_type)));
         }

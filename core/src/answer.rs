@@ -126,7 +126,7 @@ pub struct Deleted {
     pub name: ServerName,
     /// Whether there is a Server to stop.
     pub server: bool,
-    /// Whether there is a claim to delete.
+    /// Whether there is a world to delete.
     pub world: bool,
 }
 

@@ -63,6 +63,17 @@ pub enum Code {
     XmsAboveHeap,
     HeapNotBelowLimit,
 
+    WorldElsewhere,
+    NoWorldSync,
+    NoHistory,
+    BucketUnavailable,
+    WorldBusy,
+    WorldUnreadable,
+    RestoreOfDeletedWorld,
+    MemberRunning,
+    AlreadyCurrent,
+    GenerationNotFound,
+
     PrivateServer,
     NotJoinableByGroup,
     PlayerNotFound,
@@ -97,11 +108,17 @@ impl Code {
             | Self::PastLimit
             | Self::NamespaceRequired
             | Self::UnreadableObject => Reason::Invalid,
-            Self::GroupNotFound | Self::ServerNotFound | Self::WorldNotFound | Self::PlayerNotFound => Reason::NotFound,
+            Self::GroupNotFound
+            | Self::ServerNotFound
+            | Self::WorldNotFound
+            | Self::PlayerNotFound
+            | Self::GenerationNotFound => Reason::NotFound,
             Self::MemberStopping
             | Self::WorldBeingDeleted
             | Self::NetworkMissing
             | Self::WaitingForSlot
+            | Self::BucketUnavailable
+            | Self::WorldBusy
             | Self::NotRegistered
             | Self::NoFreeSlot
             | Self::NoRoom

@@ -70,7 +70,8 @@ pub fn connect(
     let registered = candidates.iter().filter(|server| server.registered);
     let present = registered.clone().find(|server| server.name == whereabouts);
     // Who names a server may be an admin, whom a full one lets in.
-    let emptiest = || registered.filter(|server| by_name || server.free_slots > 0).max_by_key(|server| server.free_slots);
+    let emptiest =
+        || registered.filter(|server| by_name || server.free_slots > 0).max_by_key(|server| server.free_slots);
     match present.or_else(emptiest) {
         Some(server) => Ok(Move { target: server.name.to_owned(), already_there: present.is_some() }),
         None if by_name => refuse(Code::NotRegistered, format!("server {name} takes no players now")),

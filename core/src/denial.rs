@@ -31,6 +31,7 @@ pub(crate) enum Why<'a> {
     ForeignClaim(Claim),
     ClaimWithoutKey,
     WorldBeingDeleted,
+    WorldOnClaim,
     WorldNotFound,
     NetworkMissing(&'a str),
     NoMemberResources(Option<Field>),
@@ -131,6 +132,14 @@ impl<'a> Denial<'a> {
             Why::WorldBeingDeleted => {
                 (Code::WorldBeingDeleted, "key", format!("the world of key {key} is still being deleted; ask again"))
             }
+            Why::WorldOnClaim => (
+                Code::WorldElsewhere,
+                "key",
+                format!(
+                    "key {key} has its world on the claim {}, and its group now uses a bucket; an admin must move it",
+                    claim()
+                ),
+            ),
             Why::WorldNotFound => {
                 (Code::WorldNotFound, "key", format!("key {key} has neither a server nor a world in group {group}"))
             }

@@ -37,8 +37,10 @@ fn write(object: &Object<'_>) -> String {
         Kind::Server => Some(subset(spec, &["groupRef", "key", "resources", "heap"])),
         Kind::Claim => None,
     });
-    let status =
-        object.status.filter(|_| object.kind == Kind::Server).map(|status| subset(status, &["phase", "players"]));
+    let status = object
+        .status
+        .filter(|_| object.kind == Kind::Server)
+        .map(|status| subset(status, &["phase", "players", "uploading"]));
     mapping([
         ("kind", Some(quoted(object.kind.name()))),
         ("metadata", Some(metadata)),
@@ -56,7 +58,8 @@ fn group(spec: Json<'_>) -> String {
                 mapping([("name", Some(quoted(name))), ("value", Some(quoted(&flags)))])
             };
             let env: Vec<_> = jvm::heap_flags_only(&read.env, kind).map(variable).collect();
-            format!("\"imageKind\":\"{}\",\"env\":[{}]", kind.name(), env.join(","))
+            let storage = if read.in_bucket { r#","storage":{"backend":"ObjectStore"}"# } else { "" };
+            format!("\"imageKind\":\"{}\",\"env\":[{}]{storage}", kind.name(), env.join(","))
         }
         // The fault may be in a field that is not copied, and the group must stay unreadable.
         Err(_) => "\"env\":\"unreadable\"".to_owned(),

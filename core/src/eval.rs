@@ -20,7 +20,8 @@ fn dispatch(prepared: Option<&Snapshot>, bytes: &[u8], out: &mut Vec<u8>) -> Res
     let document = Document::request(bytes)?;
     let mut request = Request::default();
     request.read(document.root())?;
-    answer(prepared, &request, out).map_err(|refusal| if request.caller.is_some() { refusal.for_backend() } else { refusal })
+    answer(prepared, &request, out)
+        .map_err(|refusal| if request.caller.is_some() { refusal.for_backend() } else { refusal })
 }
 
 #[inline(never)]
@@ -52,7 +53,7 @@ fn answer(prepared: Option<&Snapshot>, request: &Request<'_>, out: &mut Vec<u8>)
         }
         "bounds" => answer::write_ok(&snapshot()?.bounds(namespace, group()?, &request.options)?, out),
         "stop" => answer::write_ok(&snapshot()?.stop(namespace, required(request.server, "server")?)?, out),
-        "delete" => answer::write_ok(&snapshot()?.delete(namespace, group()?, key()?)?, out),
+        "delete" => answer::write_ok(&snapshot()?.delete(namespace, group()?, key()?, None)?, out),
         "quantity" => {
             let input = required(request.input, "input")?;
             let canonical = input.parse().map_err(|error| resources::not_a_quantity(None, input, error))?;

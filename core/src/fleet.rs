@@ -48,7 +48,7 @@ pub(crate) enum State {
     Leaving,
     /// Failed or Finished, and replaced by the next start of its key.
     Ended,
-    /// Failed or Finished, but still being deleted or still holding players.
+    /// Failed or Finished, but still being deleted, holding players or uploading its world.
     EndedAndHeld,
 }
 
@@ -79,11 +79,16 @@ impl Server {
 
 impl State {
     fn read(object: &Object<'_>) -> Readable<Self> {
-        let [phase, players] = pick(object.status, ["phase", "players"]).ok_or("status is not a mapping")?;
+        let [phase, players, uploading] =
+            pick(object.status, ["phase", "players", "uploading"]).ok_or("status is not a mapping")?;
         let phase = phase.map(|phase| phase.string().ok_or("status.phase is not a string")).transpose()?;
         let players = players.map_or(Some(0), Json::whole).ok_or("status.players is not a whole number")?;
         Ok(match phase {
-            Some("Failed" | "Finished") if object.deleting || players > 0 => Self::EndedAndHeld,
+            Some("Failed" | "Finished")
+                if object.deleting || players > 0 || uploading.is_some_and(|it| it.raw() == "true") =>
+            {
+                Self::EndedAndHeld
+            }
             Some("Failed" | "Finished") => Self::Ended,
             Some("Retiring" | "Draining" | "Terminating") => Self::Leaving,
             _ if object.deleting => Self::Leaving,

@@ -18,6 +18,7 @@ pub(crate) struct Group {
     pub above_own_max: bool,
     pub heap_flags: HeapFlags,
     pub api_access: Option<ApiAccess>,
+    pub in_bucket: bool,
 }
 
 impl Group {
@@ -37,6 +38,7 @@ impl Group {
             network: spec.network_ref.name,
             max_instances: spec.max_instances.unwrap_or(u32::MAX),
             api_access: spec.api_access,
+            in_bucket: spec.in_bucket,
             resources: spec.resources,
             member_resources: spec.member_resources,
         })

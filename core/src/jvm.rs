@@ -15,7 +15,8 @@ pub fn heap_flag(heap: Quantity) -> String {
 pub fn heap_mismatch(asked: Quantity, reported_bytes: i64) -> Option<(bool, String)> {
     let reported = Some(Quantity::from_bytes(reported_bytes)).filter(|_| reported_bytes > 0)?;
     let passed = i128::from(asked.mebibytes()) << 20;
-    let message = format!("the JVM has a heap of {}Mi, and {}Mi was asked for", reported.mebibytes(), asked.mebibytes());
+    let message =
+        format!("the JVM has a heap of {}Mi, and {}Mi was asked for", reported.mebibytes(), asked.mebibytes());
     Some(((i128::from(reported_bytes) - passed).abs() * 100 > passed * 5, message))
 }
 

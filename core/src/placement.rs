@@ -71,3 +71,9 @@ pub fn refuse_mount(name: &str, claim: Option<SharedClaim>) -> Option<String> {
     };
     Some(format!("it mounts the claim {}, which {why}", Quoted(name)))
 }
+
+/// Why the game's container may not have this Secret. `bucket` is the one with the credentials for every world.
+pub fn refuse_secret(name: &str, bucket: &str) -> Option<String> {
+    (name == bucket)
+        .then(|| format!("the Secret {} opens every world in the bucket, so no game may read it", Quoted(name)))
+}

@@ -55,8 +55,12 @@ impl Retention {
 
 /// Keeps the newest undecided generation of each of `count` periods that hold no kept one, and drops their others.
 fn thin(verdicts: &mut [Option<bool>], periods: &[i64], count: usize) {
-    let covered: BTreeSet<_> =
-        periods.iter().zip(&*verdicts).filter(|(_, verdict)| **verdict == Some(true)).map(|(period, _)| period).collect();
+    let covered: BTreeSet<_> = periods
+        .iter()
+        .zip(&*verdicts)
+        .filter(|(_, verdict)| **verdict == Some(true))
+        .map(|(period, _)| period)
+        .collect();
     let mut chosen = BTreeSet::new();
     for (period, verdict) in periods.iter().zip(verdicts) {
         if verdict.is_some() || covered.contains(period) {

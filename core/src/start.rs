@@ -49,9 +49,7 @@ impl Snapshot {
                 State::Ended => {}
             }
         }
-        if own_claim(claim, group_name).map_err(deny)?.is_some_and(|claim| claim.deleting) {
-            return Err(deny(Why::WorldBeingDeleted));
-        }
+        check_claim(claim, group_name, group).map_err(deny)?;
         let (sizing, resources) = size(scope, group, options).map_err(deny)?.unzip();
         check_ceiling(scope.occupancy(group_name), group.max_instances).map_err(deny)?;
         Ok(Start { name, already_running: false, resources, sizing, options })
@@ -114,6 +112,16 @@ pub(crate) fn own_claim<'a>(claim: Option<&'a Readable<Claim>>, group: &str) -> 
         Some(Err(why)) => Err(Why::Unreadable(Kind::Claim, why)),
         Some(Ok(claim)) if claim.belongs_to(group) => Ok(Some(*claim)),
         Some(Ok(claim)) => Err(Why::ForeignClaim(*claim)),
+    }
+}
+
+/// Whether a start can have its world, as far as the claim tells.
+#[inline]
+pub(crate) fn check_claim<'a>(claim: Option<&'a Readable<Claim>>, name: &str, group: &Group) -> Result<(), Why<'a>> {
+    match own_claim(claim, name)? {
+        Some(claim) if claim.deleting => Err(Why::WorldBeingDeleted),
+        Some(_) if group.in_bucket => Err(Why::WorldOnClaim),
+        _ => Ok(()),
     }
 }
 

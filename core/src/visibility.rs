@@ -130,6 +130,7 @@ pub fn check_announcement<'a>(
     if state.len() <= 64 && lengths.len() <= 16 && lengths.all(|(key, value)| key <= 64 && value <= 256) {
         return Ok(());
     }
-    let message = "an announcement has a state of up to 64 bytes, and up to 16 attributes with keys of 64 and values of 256";
+    let message =
+        "an announcement has a state of up to 64 bytes, and up to 16 attributes with keys of 64 and values of 256";
     Err(Refusal::new(Code::PastLimit, message.to_owned()))
 }

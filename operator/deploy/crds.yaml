@@ -41,7 +41,9 @@ spec:
                 nullable: true
                 properties:
                   feedFormat:
-                    description: "Refused: nothing would carry it out."
+                    description: How agents show an event in chat.
+                    maxLength: 512
+                    nullable: true
                     type: string
                   imagePullSecrets:
                     description: For every pod.
@@ -975,9 +977,6 @@ spec:
                         type: array
                     type: object
                 type: object
-                x-kubernetes-validations:
-                - message: "spec.defaults.feedFormat is not allowed: Spawngate does not carry it out"
-                  rule: "!has(self.feedFormat)"
               forwardingSecretRef:
                 description: The Secret whose key `secret` the proxies sign their players with.
                 properties:
@@ -988,6 +987,41 @@ spec:
                     type: string
                 required:
                 - name
+                type: object
+              minigames:
+                description: How the servers of its minigames are named and found.
+                nullable: true
+                properties:
+                  bannedSubstrings:
+                    default:
+                    - ass
+                    - cum
+                    - cunt
+                    - fag
+                    - fck
+                    - fuck
+                    - jew
+                    - kkk
+                    - ngr
+                    - rape
+                    - sex
+                    - twat
+                    description: What the random end of a server's name must not spell.
+                    items:
+                      maxLength: 8
+                      type: string
+                    maxItems: 1024
+                    type: array
+                  discoveryLabel:
+                    default: haus.gamer.k8s/enable-server-discovery
+                    description: The label that is true on a round's pod, for proxies that find servers by label.
+                    maxLength: 317
+                    type: string
+                  serverNameLabel:
+                    default: haus.gamer.k8s/server-name
+                    description: The label that has the round's name.
+                    maxLength: 317
+                    type: string
                 type: object
               scheduling:
                 description: What a group's scheduling may ask for. Without it, nothing.
@@ -1142,7 +1176,7 @@ spec:
             description: A template for servers.
             properties:
               apiAccess:
-                description: Gives the plugins on its servers a token for the operator's API.
+                description: What the plugins on its servers may do. It also opens the HTTP API to them.
                 enum:
                 - OwnKey
                 - AllKeys
@@ -1150,18 +1184,37 @@ spec:
                 nullable: true
                 type: string
               attributes:
-                description: "Refused: nothing would carry it out."
+                additionalProperties:
+                  maxLength: 256
+                  type: string
+                description: Whatever plugins should know of it.
+                maxProperties: 16
+                nullable: true
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations:
+                - message: a key of spec.attributes has at most 64 characters
+                  rule: self.all(key, size(key) <= 64)
               changeoverStage:
                 description: "Refused: nothing would carry it out."
                 type: integer
               configOverlay:
-                description: "Refused: nothing would carry it out."
+                description: >-
+                  A ConfigMap with server.properties, paper-global.yml or
+                  paper-world-defaults.yml, laid over the image's own.
+                nullable: true
+                properties:
+                  name:
+                    description: Its name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
               displayName:
-                description: "Refused: nothing would carry it out."
+                description: Its name for players.
+                maxLength: 64
+                nullable: true
                 type: string
               drain:
                 default:
@@ -1177,7 +1230,8 @@ spec:
                     type: integer
                 type: object
               enforcePlayableSlots:
-                description: "Refused: nothing would carry it out."
+                description: Has the agent turn players away once the playable slots are taken.
+                nullable: true
                 type: boolean
               env:
                 description: >-
@@ -1271,13 +1325,61 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               extraFiles:
-                description: "Refused: nothing would carry it out."
+                description: Files to copy into /data at each start.
+                nullable: true
+                properties:
+                  claimName:
+                    description: A ReadWriteMany claim that is not a world.
+                    maxLength: 512
+                    minLength: 1
+                    nullable: true
+                    type: string
+                  image:
+                    description: An image, mounted as a volume.
+                    maxLength: 512
+                    minLength: 1
+                    nullable: true
+                    type: string
+                  pullPolicy:
+                    description: As in an image volume.
+                    enum:
+                    - Always
+                    - IfNotPresent
+                    - Never
+                    nullable: true
+                    type: string
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations:
+                - message: it needs either claimName, or image and perhaps pullPolicy
+                  rule: "has(self.claimName) ? !has(self.image) && !has(self.pullPolicy) : has(self.image)"
               extraPlugins:
-                description: "Refused: nothing would carry it out."
+                description: Plugins to copy in at each start.
+                nullable: true
+                properties:
+                  claimName:
+                    description: A ReadWriteMany claim that is not a world.
+                    maxLength: 512
+                    minLength: 1
+                    nullable: true
+                    type: string
+                  image:
+                    description: An image, mounted as a volume.
+                    maxLength: 512
+                    minLength: 1
+                    nullable: true
+                    type: string
+                  pullPolicy:
+                    description: As in an image volume.
+                    enum:
+                    - Always
+                    - IfNotPresent
+                    - Never
+                    nullable: true
+                    type: string
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations:
+                - message: it needs either claimName, or image and perhaps pullPolicy
+                  rule: "has(self.claimName) ? !has(self.image) && !has(self.pullPolicy) : has(self.image)"
               failedRetentionSeconds:
                 default: 3600
                 description: How long the newest Failed server is kept.
@@ -1286,7 +1388,13 @@ spec:
                 minimum: 0.0
                 type: integer
               finishedRetentionSeconds:
-                description: "Refused: nothing would carry it out."
+                description: >-
+                  How long the Server of a round that has ended is kept, so that a late repeat
+                  starts nothing. The default is 300.
+                format: int32
+                maximum: 2147483647
+                minimum: 0.0
+                nullable: true
                 type: integer
               idleTimeoutSeconds:
                 description: >-
@@ -1311,11 +1419,29 @@ spec:
                 nullable: true
                 type: string
               joinPermission:
-                description: "Refused: nothing would carry it out."
+                description: The permission that the proxies ask of a player who joins.
+                nullable: true
+                properties:
+                  mode:
+                    default: Required
+                    description: >-
+                      With Required, a player must hold it. With DenyOnly, only one who is denied it
+                      is kept out.
+                    enum:
+                    - Required
+                    - DenyOnly
+                    type: string
+                  node:
+                    default: ""
+                    description: The permission. The default is spawnery.join. and the group's name.
+                    maxLength: 128
+                    pattern: ^[a-z0-9_.-]*$
+                    type: string
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
               maxInstances:
-                description: How many members an OnDemand group may have at once. 0 closes it to new starts.
+                description: >-
+                  How many servers an OnDemand or a Minigame group may have at once. 0 closes it
+                  to new starts.
                 format: int32
                 maximum: 2147483647
                 minimum: 0.0
@@ -1359,6 +1485,32 @@ spec:
                 x-kubernetes-validations:
                 - message: spec.memberResources.max.memory must be above nonHeap
                   rule: "!('memory' in self.max) || !string(self.max['memory']).matches('^[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$') || !string(self.nonHeap).matches('^[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$') || quantity(string(self.max['memory'])).isGreaterThan(quantity(string(self.nonHeap)))"
+              minigame:
+                description: The rounds of a Minigame group.
+                nullable: true
+                properties:
+                  maxRoundSeconds:
+                    default: 21600
+                    description: A round is ended this long after it was accepted.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: 1.0
+                    type: integer
+                  minPlayers:
+                    default: 1
+                    description: The fewest players that a round starts with. The most is the group's maxPlayers.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: 1.0
+                    type: integer
+                  warmPool:
+                    default: 0
+                    description: How many servers to keep running before anyone asks.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: 0.0
+                    type: integer
+                type: object
               mounts:
                 description: ConfigMaps, Secrets and shared claims to put in the game's container.
                 items:
@@ -1513,7 +1665,11 @@ spec:
                 - name
                 type: object
               playableSlots:
-                description: "Refused: nothing would carry it out."
+                description: How many of maxPlayers are for play. The rest are for the likes of spectators.
+                format: int32
+                maximum: 2147483647
+                minimum: 1.0
+                nullable: true
                 type: integer
               podLabels:
                 additionalProperties:
@@ -2504,7 +2660,7 @@ spec:
                 nullable: true
                 type: array
               storage:
-                description: The claim that holds each world.
+                description: Where each world is kept.
                 nullable: true
                 properties:
                   accessModes:
@@ -2526,25 +2682,94 @@ spec:
                     nullable: true
                     type: object
                   backend:
-                    description: Where worlds are kept.
+                    description: Where worlds are kept. The default is Claim. A change moves no world.
                     enum:
                     - Claim
+                    - ObjectStore
                     nullable: true
                     type: string
                   keep:
-                    description: "Refused: nothing would carry it out."
+                    description: >-
+                      The paths below /data that outlast a start, and are saved to a bucket. Names
+                      may have * and ?.
                     items:
+                      maxLength: 256
                       type: string
+                      x-kubernetes-validations:
+                      - message: an entry is a plain path below /data, whose names may have * and ?
+                        rule: "!self.matches(r'[\\[\\]\\\\\\n\\r]|[*][*]|(^|/)[.]{0,2}(/|$)')"
+                    maxItems: 64
+                    minItems: 1
+                    nullable: true
                     type: array
                   replace:
-                    description: "Refused: nothing would carry it out."
+                    description: The paths that may be deleted at a start though they look like a world.
                     items:
+                      maxLength: 256
                       type: string
+                      x-kubernetes-validations:
+                      - message: an entry is a plain path below /data, whose names may have * and ?
+                        rule: "!self.matches(r'[\\[\\]\\\\\\n\\r]|[*][*]|(^|/)[.]{0,2}(/|$)')"
+                    maxItems: 64
+                    minItems: 1
+                    nullable: true
                     type: array
                   retention:
-                    description: "Refused: nothing would carry it out."
+                    description: The history that a world in the bucket keeps. Without it, none.
+                    nullable: true
+                    properties:
+                      daily:
+                        default: 0
+                        description: Then of so many more days.
+                        format: int32
+                        maximum: 2147483647
+                        minimum: 0.0
+                        type: integer
+                      hourly:
+                        default: 0
+                        description: Then the newest of so many more hours.
+                        format: int32
+                        maximum: 2147483647
+                        minimum: 0.0
+                        type: integer
+                      last:
+                        default: 0
+                        description: The newest generations, the current one among them.
+                        format: int32
+                        maximum: 2147483647
+                        minimum: 0.0
+                        type: integer
+                      maxAgeDays:
+                        description: >-
+                          Whatever the counts say, a generation goes this long after the next one was
+                          taken.
+                        format: int32
+                        maximum: 2147483647
+                        minimum: 1.0
+                        nullable: true
+                        type: integer
+                      monthly:
+                        default: 0
+                        description: Then of so many more months.
+                        format: int32
+                        maximum: 2147483647
+                        minimum: 0.0
+                        type: integer
+                      weekly:
+                        default: 0
+                        description: Then of so many more weeks.
+                        format: int32
+                        maximum: 2147483647
+                        minimum: 0.0
+                        type: integer
+                      yearly:
+                        default: 0
+                        description: Then of so many more years.
+                        format: int32
+                        maximum: 2147483647
+                        minimum: 0.0
+                        type: integer
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
                   size:
                     description: >-
                       Raising it grows the claim of each running server, and of the others at their
@@ -2562,20 +2787,30 @@ spec:
                 - size
                 type: object
                 x-kubernetes-validations:
-                - message: "spec.storage.keep is not allowed: Spawngate does not carry it out"
-                  rule: "!has(self.keep)"
-                - message: "spec.storage.replace is not allowed: Spawngate does not carry it out"
-                  rule: "!has(self.replace)"
-                - message: "spec.storage.retention is not allowed: Spawngate does not carry it out"
-                  rule: "!has(self.retention)"
+                - message: spec.storage.keep is required with replace, and for ObjectStore
+                  rule: >-
+                    has(self.keep) || !has(self.replace) && !(has(self.backend) && self.backend ==
+                    'ObjectStore')
+                - message: no entry may be in both keep and replace
+                  rule: "!has(self.keep) || !has(self.replace) || self.replace.all(entry, !(entry in self.keep))"
+                - message: spec.storage.retention needs the backend ObjectStore
+                  rule: "!has(self.retention) || has(self.backend) && self.backend == 'ObjectStore'"
                 - message: spec.storage.storageClassName cannot be changed
                   rule: "has(self.storageClassName) ? has(oldSelf.storageClassName) && self.storageClassName == oldSelf.storageClassName : !has(oldSelf.storageClassName)"
                 - message: spec.storage.accessModes cannot be changed
                   rule: "has(self.accessModes) ? has(oldSelf.accessModes) && self.accessModes == oldSelf.accessModes : !has(oldSelf.accessModes)"
               substitution:
-                description: "Refused: nothing would carry it out."
+                description: Has the image fill variables into the files that it copies.
+                nullable: true
+                properties:
+                  prefix:
+                    description: What their names start with.
+                    maxLength: 64
+                    pattern: ^[A-Z][A-Z0-9_]*$
+                    type: string
+                required:
+                - prefix
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
               terminationGracePeriodSeconds:
                 default: 60
                 description: How long the game gets to save, once it is told to stop.
@@ -2588,6 +2823,7 @@ spec:
                 enum:
                 - OnDemand
                 - Ephemeral
+                - Minigame
                 - Persistent
                 type: string
                 x-kubernetes-validations:
@@ -2614,6 +2850,10 @@ spec:
               rule: self.type != 'OnDemand' || has(self.storage)
             - message: spec.scaling is not allowed for type OnDemand
               rule: self.type != 'OnDemand' || !has(self.scaling)
+            - message: spec.minigame is not allowed for type OnDemand
+              rule: self.type != 'OnDemand' || !has(self.minigame)
+            - message: spec.finishedRetentionSeconds is not allowed for type OnDemand
+              rule: self.type != 'OnDemand' || !has(self.finishedRetentionSeconds)
             - message: spec.replicas is not allowed for type OnDemand
               rule: self.type != 'OnDemand' || !has(self.replicas)
             - message: spec.update is not allowed for type OnDemand
@@ -2634,6 +2874,10 @@ spec:
               rule: self.type != 'Ephemeral' || !has(self.storage)
             - message: spec.idleTimeoutSeconds is not allowed for type Ephemeral
               rule: self.type != 'Ephemeral' || !has(self.idleTimeoutSeconds)
+            - message: spec.minigame is not allowed for type Ephemeral
+              rule: self.type != 'Ephemeral' || !has(self.minigame)
+            - message: spec.finishedRetentionSeconds is not allowed for type Ephemeral
+              rule: self.type != 'Ephemeral' || !has(self.finishedRetentionSeconds)
             - message: spec.replicas is not allowed for type Ephemeral
               rule: self.type != 'Ephemeral' || !has(self.replicas)
             - message: spec.update is not allowed for type Ephemeral
@@ -2644,26 +2888,42 @@ spec:
                 == 0
             - message: spec.routing is not allowed for type Ephemeral
               rule: self.type != 'Ephemeral' || !has(self.routing)
-            - message: "spec.joinPermission is not allowed: Spawngate does not carry it out"
-              rule: "!has(self.joinPermission)"
-            - message: "spec.configOverlay is not allowed: Spawngate does not carry it out"
-              rule: "!has(self.configOverlay)"
-            - message: "spec.extraPlugins is not allowed: Spawngate does not carry it out"
-              rule: "!has(self.extraPlugins)"
-            - message: "spec.extraFiles is not allowed: Spawngate does not carry it out"
-              rule: "!has(self.extraFiles)"
-            - message: "spec.substitution is not allowed: Spawngate does not carry it out"
-              rule: "!has(self.substitution)"
-            - message: "spec.attributes is not allowed: Spawngate does not carry it out"
-              rule: "!has(self.attributes)"
-            - message: "spec.finishedRetentionSeconds is not allowed: Spawngate does not carry it out"
-              rule: "!has(self.finishedRetentionSeconds)"
-            - message: "spec.playableSlots is not allowed: Spawngate does not carry it out"
-              rule: "!has(self.playableSlots)"
-            - message: "spec.displayName is not allowed: Spawngate does not carry it out"
-              rule: "!has(self.displayName)"
-            - message: "spec.enforcePlayableSlots is not allowed: Spawngate does not carry it out"
-              rule: "!has(self.enforcePlayableSlots)"
+            - message: spec.memberResources is not allowed for type Minigame
+              rule: self.type != 'Minigame' || !has(self.memberResources)
+            - message: spec.storage is not allowed for type Minigame
+              rule: self.type != 'Minigame' || !has(self.storage)
+            - message: spec.idleTimeoutSeconds is not allowed for type Minigame
+              rule: self.type != 'Minigame' || !has(self.idleTimeoutSeconds)
+            - message: spec.scaling is not allowed for type Minigame
+              rule: self.type != 'Minigame' || !has(self.scaling)
+            - message: spec.replicas is not allowed for type Minigame
+              rule: self.type != 'Minigame' || !has(self.replicas)
+            - message: spec.update is not allowed for type Minigame
+              rule: self.type != 'Minigame' || !has(self.update)
+            - message: spec.changeoverStage is not allowed for type Minigame
+              rule: >-
+                self.type != 'Minigame' || !has(self.changeoverStage) || self.changeoverStage
+                == 0
+            - message: spec.routing is not allowed for type Minigame
+              rule: self.type != 'Minigame' || !has(self.routing)
+            - message: "spec.configOverlay is not allowed: only Spawnery's images carry it out"
+              rule: "!has(self.configOverlay) || (has(self.imageKind) ? self.imageKind == 'Spawnery' : self.image.matches('(^|/)spawnery/[^/]*$'))"
+            - message: "spec.extraPlugins is not allowed: only Spawnery's images carry it out"
+              rule: "!has(self.extraPlugins) || (has(self.imageKind) ? self.imageKind == 'Spawnery' : self.image.matches('(^|/)spawnery/[^/]*$'))"
+            - message: "spec.extraFiles is not allowed: only Spawnery's images carry it out"
+              rule: "!has(self.extraFiles) || (has(self.imageKind) ? self.imageKind == 'Spawnery' : self.image.matches('(^|/)spawnery/[^/]*$'))"
+            - message: "spec.substitution is not allowed: only Spawnery's images carry it out"
+              rule: "!has(self.substitution) || (has(self.imageKind) ? self.imageKind == 'Spawnery' : self.image.matches('(^|/)spawnery/[^/]*$'))"
+            - message: "spec.enforcePlayableSlots is not allowed: only Spawnery's images carry it out"
+              rule: "!has(self.enforcePlayableSlots) || (has(self.imageKind) ? self.imageKind == 'Spawnery' : self.image.matches('(^|/)spawnery/[^/]*$'))"
+            - message: "spec.storage.replace is not allowed: only Spawnery's images carry it out"
+              rule: "!has(self.storage) || false || !has(self.storage.replace) || (has(self.imageKind) ? self.imageKind == 'Spawnery' : self.image.matches('(^|/)spawnery/[^/]*$'))"
+            - message: "spec.storage.keep is not allowed: only Spawnery's images carry it out"
+              rule: "!has(self.storage) || has(self.storage.backend) && self.storage.backend == 'ObjectStore' || !has(self.storage.keep) || (has(self.imageKind) ? self.imageKind == 'Spawnery' : self.image.matches('(^|/)spawnery/[^/]*$'))"
+            - message: spec.playableSlots must not be above maxPlayers
+              rule: "!has(self.playableSlots) || self.playableSlots <= self.maxPlayers"
+            - message: spec.minigame.minPlayers must not be above maxPlayers
+              rule: "!has(self.minigame) || self.minigame.minPlayers <= self.maxPlayers"
           status:
             description: What the operator has seen of a group.
             nullable: true
@@ -2841,6 +3101,11 @@ spec:
                 maxLength: 63
                 nullable: true
                 type: string
+              node:
+                description: The node on which room was counted for a minigame.
+                maxLength: 253
+                nullable: true
+                type: string
               podHash:
                 description: Tells which spec of its group it started with.
                 maxLength: 63
@@ -2869,10 +3134,41 @@ spec:
                     maxProperties: 32
                     type: object
                 type: object
+              retire:
+                description: It takes no new players, and goes once it is empty. This can be taken back.
+                nullable: true
+                type: boolean
+              round:
+                description: A minigame's round. A warm server gets it when it is taken.
+                nullable: true
+                properties:
+                  acceptedAt:
+                    description: When its start was accepted.
+                    format: date-time
+                    type: string
+                  players:
+                    description: Their UUIDs.
+                    items:
+                      maxLength: 36
+                      pattern: ^[-0-9a-fA-F]*$
+                      type: string
+                    maxItems: 1000
+                    type: array
+                  queueId:
+                    description: What its caller knows it by.
+                    maxLength: 63
+                    type: string
+                required:
+                - acceptedAt
+                - players
+                - queueId
+                type: object
             required:
             - groupRef
             type: object
             x-kubernetes-validations:
+            - message: spec.round cannot be changed once it is set
+              rule: "!has(oldSelf.round) || has(self.round) && self.round == oldSelf.round"
             - message: spec.groupRef cannot be changed
               rule: "has(self.groupRef) ? has(oldSelf.groupRef) && self.groupRef == oldSelf.groupRef : !has(oldSelf.groupRef)"
             - message: spec.key cannot be changed
@@ -2883,17 +3179,19 @@ spec:
               rule: "has(self.heap) ? has(oldSelf.heap) && self.heap == oldSelf.heap : !has(oldSelf.heap)"
             - message: spec.podHash cannot be changed
               rule: "has(self.podHash) ? has(oldSelf.podHash) && self.podHash == oldSelf.podHash : !has(oldSelf.podHash)"
+            - message: spec.node cannot be changed
+              rule: "has(self.node) ? has(oldSelf.node) && self.node == oldSelf.node : !has(oldSelf.node)"
           status:
             description: What the operator has seen of a server.
             nullable: true
             properties:
               address:
-                description: Where a proxy reaches it, while it is Ready or Draining.
+                description: Where a proxy reaches it, while it is Ready, Retiring or Draining.
                 nullable: true
                 type: string
               conditions:
                 default: []
-                description: Ready, whose reason says why it is in its phase.
+                description: Ready, whose reason says why it is in its phase, HeapMismatch and WorldSynced.
                 items:
                   description: One aspect of an object's state.
                   properties:
@@ -2931,6 +3229,11 @@ spec:
                 format: date-time
                 nullable: true
                 type: string
+              finishedAt:
+                description: When it finished.
+                format: date-time
+                nullable: true
+                type: string
               node:
                 description: Where its pod was placed.
                 nullable: true
@@ -2942,6 +3245,7 @@ spec:
                 - Pending
                 - Starting
                 - Ready
+                - Retiring
                 - Draining
                 - Terminating
                 - Finished
@@ -2970,6 +3274,11 @@ spec:
                 format: date-time
                 nullable: true
                 type: string
+              retiringSince:
+                description: Since when it takes no new players.
+                format: date-time
+                nullable: true
+                type: string
               slots:
                 description: How many it takes.
                 format: int32
@@ -2991,6 +3300,9 @@ spec:
                 format: date-time
                 nullable: true
                 type: string
+              uploading:
+                description: Its game is over, and its pod stays until its world is in the bucket.
+                type: boolean
             type: object
         required:
         - spec

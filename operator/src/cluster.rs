@@ -163,7 +163,12 @@ impl Cluster {
                 let patch = json!([{"op": "test", "path": "/metadata/uid", "value": uid}, {"op": "add", "path": "/status", "value": status}]);
                 (Method::PATCH, resource.url(key) + "/status", "application/json-patch+json", patch)
             }
-            Write::Delete(uid, grace) => (Method::DELETE, resource.url(key), plain, json!({"preconditions": {"uid": uid}, "gracePeriodSeconds": grace})),
+            Write::Delete(uid, grace) => (
+                Method::DELETE,
+                resource.url(key),
+                plain,
+                json!({"preconditions": {"uid": uid}, "gracePeriodSeconds": grace}),
+            ),
         };
         let ticket = self.fence.as_ref().map(|fence| fence.ticket().ok_or(Error::Fenced)).transpose()?;
         let outcome = self.send(method, url, content_type, body.to_string().into_bytes()).await;

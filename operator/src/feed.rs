@@ -54,27 +54,31 @@ async fn follow<T: Cached>(term: Arc<Term>, listed: CancellationToken) {
         Some(namespace) => Api::namespaced_with(client, namespace, &resource),
         None => Api::all_with(client, &resource),
     };
-    let config = Config { label_selector: T::selector(), field_selector: T::FIELDS.map(str::to_owned), ..Config::default().page_size(PAGE) };
-        let (mut events, mut pause) = (pin!(watcher(api, config)), Duration::ZERO);
-        while let Some(event) = events.next().await {
-            match event {
-                Ok(Event::Init) => term.state.lock().begin_list::<T>(),
-                Ok(Event::InitApply(object)) => term.state.lock().apply::<T>(object, Origin::List),
-                Ok(Event::InitDone) => {
-                    term.state.lock().end_list::<T>();
-                    listed.cancel();
-                    pause = Duration::ZERO;
-                }
-                Ok(Event::Apply(object)) => {
-                    term.state.lock().apply::<T>(object, Origin::Watch);
-                    pause = Duration::ZERO;
-                }
-                Ok(Event::Delete(object)) => term.state.lock().deleted::<T>(&object),
-                Err(error) => {
-                    tracing::warn!(kind = T::RESOURCE.kind, %error, "the watch failed");
-                    pause = (pause * 2).clamp(Duration::from_millis(100), LONGEST_PAUSE);
-                    tokio::time::sleep(pause).await;
-                }
+    let config = Config {
+        label_selector: T::selector(),
+        field_selector: T::FIELDS.map(str::to_owned),
+        ..Config::default().page_size(PAGE)
+    };
+    let (mut events, mut pause) = (pin!(watcher(api, config)), Duration::ZERO);
+    while let Some(event) = events.next().await {
+        match event {
+            Ok(Event::Init) => term.state.lock().begin_list::<T>(),
+            Ok(Event::InitApply(object)) => term.state.lock().apply::<T>(object, Origin::List),
+            Ok(Event::InitDone) => {
+                term.state.lock().end_list::<T>();
+                listed.cancel();
+                pause = Duration::ZERO;
+            }
+            Ok(Event::Apply(object)) => {
+                term.state.lock().apply::<T>(object, Origin::Watch);
+                pause = Duration::ZERO;
+            }
+            Ok(Event::Delete(object)) => term.state.lock().deleted::<T>(&object),
+            Err(error) => {
+                tracing::warn!(kind = T::RESOURCE.kind, %error, "the watch failed");
+                pause = (pause * 2).clamp(Duration::from_millis(100), LONGEST_PAUSE);
+                tokio::time::sleep(pause).await;
             }
         }
+    }
 }

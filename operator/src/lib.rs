@@ -3,6 +3,7 @@
 //! Every replica serves the API. The one that holds the lease runs a term: it keeps the cluster's objects in memory,
 //! decides on them, and reconciles them. The others pass requests on to it.
 
+mod bucket;
 mod channel;
 mod cluster;
 pub mod crd;
@@ -11,6 +12,7 @@ mod door;
 mod events;
 mod feed;
 mod http;
+mod keeper;
 mod lease;
 mod metrics;
 mod ping;

@@ -77,7 +77,8 @@ impl Metrics {
     fn render(&self, standing: &Role) -> String {
         let (leader, servers, players) =
             (Gauge::<i64>::default(), Family::<Labels<3>, Gauge>::default(), Family::<Labels<2>, Gauge>::default());
-        let (agents, waiting, redis_up) = (Family::<Labels<1>, Gauge>::default(), Gauge::<i64>::default(), Gauge::<i64>::default());
+        let (agents, waiting, redis_up) =
+            (Family::<Labels<1>, Gauge>::default(), Gauge::<i64>::default(), Gauge::<i64>::default());
         if let Role::Leader(term) = standing {
             let (mut state, gauge) = (term.state.lock(), |count: usize| count.try_into().unwrap_or(i64::MAX));
             for (audience, count) in [Audience::Proxy, Audience::Backend].into_iter().zip(state.agents.count()) {

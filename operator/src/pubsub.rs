@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Context as _;
-use futures::StreamExt as _;
 use redis::io::tcp::TcpSettings;
-use redis::{AsyncConnectionConfig, Client, IntoConnectionInfo as _, TlsCertificates};
+use redis::{
+    AsyncConnectionConfig, Client, IntoConnectionInfo as _, Msg, ProtocolVersion, PushInfo, PushKind, TlsCertificates,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use spawngate_core::answer::Refusal;
@@ -14,6 +15,7 @@ use spawngate_core::minigame::{RoundCall, RoundStarted};
 use spawngate_core::{Code, Kind};
 use tokio::sync::{Semaphore, mpsc};
 use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
 
 use crate::Settings;
 use crate::term::Term;
@@ -61,7 +63,8 @@ struct Answer {
 pub fn client(settings: &Settings) -> anyhow::Result<Option<Client>> {
     let Some(url) = settings.redis_url.as_deref().map(str::trim).filter(|url| !url.is_empty()) else { return Ok(None) };
     let info = url.into_connection_info().context("SPAWNGATE_REDIS_URL is not a redis:// or rediss:// URL")?;
-    let info = info.set_tcp_settings(TcpSettings::default().set_nodelay(true));
+    let protocol = info.redis_settings().clone().set_protocol(ProtocolVersion::RESP3);
+    let info = info.set_redis_settings(protocol).set_tcp_settings(TcpSettings::default().set_nodelay(true));
     let Some(path) = &settings.redis_ca else { return Ok(Some(Client::open(info)?)) };
     let root_cert = Some(std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?);
     Ok(Some(Client::build_with_tls(info, TlsCertificates { client_tls: None, root_cert })?))
@@ -77,7 +80,11 @@ pub async fn serve(term: Arc<Term>, client: Client) {
         let Err(error) = inbox.attend(&client, &mut unsent).await;
         inbox.term.replica.metrics.redis_up.set(0);
         tracing::warn!(error = format!("{error:#}"), "no connection to Redis");
-        pause = if began.elapsed() > HEARTBEAT { Duration::ZERO } else { (pause * 2).clamp(Duration::from_millis(50), HEARTBEAT) };
+        pause = if began.elapsed() > HEARTBEAT {
+            Duration::ZERO
+        } else {
+            (pause * 2).clamp(Duration::from_millis(50), HEARTBEAT)
+        };
         sleep(pause).await;
     }
 }
@@ -90,46 +97,44 @@ struct Inbox {
 }
 
 impl Inbox {
-    /// Both connections go together, so that no answer is sent into one that has died in silence.
-    async fn attend(&self, client: &Client, unsent: &mut mpsc::Receiver<Answer>) -> anyhow::Result<std::convert::Infallible> {
-        let connect = async {
-            let config = AsyncConnectionConfig::new().set_connection_timeout(None).set_response_timeout(Some(PATIENCE));
-            let publisher = client.get_multiplexed_async_connection_with_config(&config).await?;
-            let (mut subscriber, messages) = client.get_async_pubsub().await?.split();
-            subscriber.subscribe(STARTS).await?;
-            anyhow::Ok((publisher, subscriber, messages))
+    /// One connection serves both ways, so no answer is sent into one that has died in silence.
+    async fn attend(
+        &self,
+        client: &Client,
+        unsent: &mut mpsc::Receiver<Answer>,
+    ) -> anyhow::Result<std::convert::Infallible> {
+        let (inbox, closed) = (self.clone(), CancellationToken::new());
+        let close = closed.clone();
+        // The connection is read no faster than this returns. The library's own subscriber would queue without bound.
+        let on_push = move |push: PushInfo| {
+            if push.kind == PushKind::Disconnection {
+                close.cancel();
+            }
+            Msg::from_push_info(push).inspect(|message| inbox.receive(message.get_payload_bytes()));
+            Ok::<_, std::convert::Infallible>(())
         };
-        let (mut publisher, mut subscriber, messages) = timeout(PATIENCE, connect).await??;
+        let config =
+            AsyncConnectionConfig::new().set_connection_timeout(Some(PATIENCE)).set_response_timeout(Some(PATIENCE));
+        let mut connection =
+            client.get_multiplexed_async_connection_with_config(&config.set_push_sender(on_push)).await?;
+        connection.subscribe(STARTS).await?;
         self.term.replica.metrics.redis_up.set(1);
         tracing::info!("subscribed to {STARTS}");
 
-        let mut pinger = publisher.clone();
-        let watch = async {
-            loop {
-                sleep(HEARTBEAT).await;
-                let (own, ping) = (subscriber.ping::<redis::Value>(), redis::cmd("PING"));
-                timeout(PATIENCE, futures::future::try_join(own, ping.exec_async(&mut pinger))).await??;
+        let mut batch = Vec::new();
+        loop {
+            let waited = closed.run_until_cancelled(timeout(HEARTBEAT, unsent.recv_many(&mut batch, 256))).await;
+            let mut pipeline = redis::pipe();
+            if waited.context("it closed the connection")?.is_err() {
+                pipeline.cmd("PING");
             }
-        };
-        let publish = async {
-            let mut batch = Vec::new();
-            loop {
-                unsent.recv_many(&mut batch, 256).await;
-                let mut pipeline = redis::pipe();
-                for answer in batch.drain(..) {
-                    pipeline.publish(RESULTS, serde_json::to_vec(&answer)?);
-                }
-                pipeline.exec_async(&mut publisher).await?;
+            for answer in batch.drain(..) {
+                pipeline.publish(RESULTS, serde_json::to_vec(&answer)?);
             }
-        };
-        tokio::select! {
-            () = messages.for_each(|message| std::future::ready(self.receive(message.get_payload_bytes()))) => anyhow::bail!("it closed the connection"),
-            failed = watch => failed,
-            failed = publish => failed,
+            pipeline.exec_async(&mut connection).await?;
         }
     }
 
-    /// It never waits, or the library's queue of messages would grow without bound.
     fn receive(&self, message: &[u8]) {
         let (began, metrics) = (Instant::now(), &self.term.replica.metrics);
         // By now the next leader may be answering.
@@ -150,7 +155,11 @@ impl Inbox {
                 Ok(round) => (round.name, String::new(), None, None),
                 Err(refusal) => (String::new(), refusal.message, Some(refusal.code), refusal.position),
             };
-            if inbox.answers.try_send(Answer { server, game, queue_id, accepted: code.is_none(), reason, code, position }).is_err() {
+            if inbox
+                .answers
+                .try_send(Answer { server, game, queue_id, accepted: code.is_none(), reason, code, position })
+                .is_err()
+            {
                 metrics.count_unanswered("backlog");
             }
         };
@@ -168,10 +177,14 @@ impl Inbox {
 
     fn admit(&self, start: &Start<'_>, length: usize) -> Result<(RoundCall, impl Send + use<>), Refusal> {
         if length > LONGEST_MESSAGE {
-            return Err(Refusal::new(Code::PastLimit, format!("the message is larger than {} KiB", LONGEST_MESSAGE >> 10)));
+            return Err(Refusal::new(
+                Code::PastLimit,
+                format!("the message is larger than {} KiB", LONGEST_MESSAGE >> 10),
+            ));
         }
         let share = self.budget.clone().try_acquire_many_owned(u32::try_from(length + OVERHEAD).unwrap_or(u32::MAX));
-        let share = share.map_err(|_| Refusal::new(Code::TooManyRequests, "too many starts at once; ask again".to_owned()))?;
+        let share =
+            share.map_err(|_| Refusal::new(Code::TooManyRequests, "too many starts at once; ask again".to_owned()))?;
         let game: String = field(start.game, "game", "a string")?;
         let namespace = match (&self.term.replica.settings.redis_namespace, start.namespace) {
             (Some(only), _) => only.clone(),
@@ -179,7 +192,15 @@ impl Inbox {
             (None, named) => field(named, "namespace", "a string")?,
         };
         let queue_id = field(Some(start.queue_id), "queue_id", "a string")?;
-        Ok((RoundCall { namespace: Some(namespace), game, queue_id, players: field(start.players, "players", "a list of strings")? }, share))
+        Ok((
+            RoundCall {
+                namespace: Some(namespace),
+                game,
+                queue_id,
+                players: field(start.players, "players", "a list of strings")?,
+            },
+            share,
+        ))
     }
 }
 

@@ -9,6 +9,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::bucket::Bucket;
 use crate::cluster::Cluster;
 use crate::door::{self, Door};
 use crate::lease::{Election, Standing};
@@ -24,6 +25,7 @@ pub struct Replica {
     pub authority: Authority,
     pub metrics: Arc<Metrics>,
     pub redis: Option<redis::Client>,
+    pub bucket: Option<Bucket>,
 }
 
 /// Who answers requests now.
@@ -61,10 +63,11 @@ pub async fn run(settings: Settings) -> anyhow::Result<()> {
     let (role, roles) = watch::channel(Role::Nobody);
     let (ready, readiness) = watch::channel(false);
     tokio::spawn(metrics::serve(health, metrics.clone(), readiness, roles.clone()));
+    let bucket = Bucket::open(&settings).await?;
     let Some(authority) = stopping.run_until_cancelled(Authority::load(&cluster, &settings)).await else {
         return Ok(());
     };
-    let replica = Arc::new(Replica { settings, cluster, authority: authority?, metrics, redis });
+    let replica = Arc::new(Replica { settings, cluster, authority: authority?, metrics, redis, bucket });
     let (door, closing) = (Arc::new(Door::new(replica.clone(), roles)?), CancellationToken::new());
     let server = tokio::spawn(door::serve(tokio::net::TcpListener::from_std(api)?, door, closing.clone()));
     tokio::spawn(renew_certificates(replica.clone()));

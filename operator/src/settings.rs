@@ -65,6 +65,20 @@ pub struct Settings {
     /// How long a queue that was turned away keeps its place in line without asking again
     #[arg(long, env = "SPAWNGATE_LINE_PATIENCE", value_name = "TIME", default_value = "30s", value_parser = duration)]
     pub line_patience: Duration,
+    /// The bucket for worlds, as s3://BUCKET/PREFIX
+    #[arg(long, env = "SPAWNGATE_STORE", value_name = "URL")]
+    store: Option<String>,
+    #[command(flatten)]
+    pub(crate) access: spawngate_worlds::Access,
+    /// The image with spawngate-worlds, for the sidecar of each pod whose world is in the bucket
+    #[arg(long, env = "SPAWNGATE_WORLDS_IMAGE", value_name = "IMAGE", default_value = "", hide_default_value = true)]
+    pub worlds_image: String,
+    /// The Secret in each game namespace with the sidecar's AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY
+    #[arg(long, env = "SPAWNGATE_WORLDS_SECRET", value_name = "NAME", default_value = "spawngate-worlds")]
+    pub worlds_secret: String,
+    /// How often a running world is saved to the bucket
+    #[arg(long, env = "SPAWNGATE_SNAPSHOT_INTERVAL", value_name = "TIME", default_value = "5m", value_parser = duration)]
+    snapshot_interval: Duration,
     /// Taint keys that mean a node is leaving, as a cordon does
     #[arg(long, env = "SPAWNGATE_DRAIN_TAINTS", value_name = "KEYS", value_delimiter = ',')]
     pub drain_taints: Vec<String>,
@@ -89,6 +103,14 @@ impl Settings {
     /// The Service's name in the cluster's DNS.
     pub(crate) fn service_host(&self) -> String {
         format!("{}.{}.svc", self.service, self.namespace)
+    }
+
+    pub(crate) fn store(&self) -> Option<&str> {
+        self.store.as_deref().filter(|url| !url.is_empty())
+    }
+
+    pub(crate) fn snapshot_seconds(&self) -> u64 {
+        self.snapshot_interval.as_secs().max(1)
     }
 
     /// Agents count in whole seconds.

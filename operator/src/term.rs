@@ -15,7 +15,7 @@ use crate::events::Events;
 use crate::lease::Fence;
 use crate::replica::{Replica, Role};
 use crate::state::{Cached, Origin, QueueKey, State};
-use crate::{feed, pubsub, queue, reconcile, time};
+use crate::{feed, keeper, pubsub, queue, reconcile, time};
 
 /// Enough that two names at work seldom share one.
 const NAME_LOCKS: usize = 16_384;
@@ -29,6 +29,8 @@ pub struct Term {
     pub ended: CancellationToken,
     pub began_at: Millis,
     pub census: Census,
+    /// Wakes the keeper.
+    pub deletions: sync::Notify,
     names: Vec<sync::Mutex<()>>,
     /// Taken before a name's lock, never after.
     queues: Vec<sync::Mutex<()>>,
@@ -51,11 +53,12 @@ impl Term {
         let (queue, work) = queue::new();
         let (events, recorder) = Events::new(cluster.clone());
         let term = Arc::new(Self {
-            state: Mutex::new(State::new(queue)),
+            state: Mutex::new(State::new(queue, replica.settings.worlds_secret.clone())),
             names: (0..NAME_LOCKS).map(|_| sync::Mutex::new(())).collect(),
             queues: (0..NAME_LOCKS).map(|_| sync::Mutex::new(())).collect(),
             began_at: time::now(),
             census: Census::default(),
+            deletions: sync::Notify::new(),
             hasher: RandomState::new(),
             ended: CancellationToken::new(),
             replica,
@@ -69,6 +72,7 @@ impl Term {
         feed::start(&term, &mut tasks).await;
         role.send_replace(Role::Leader(term.clone()));
         tracing::info!("leading");
+        tasks.spawn(keeper::run(term.clone()));
         if let Some(client) = term.replica.redis.clone() {
             tasks.spawn(pubsub::serve(term.clone(), client));
         }

@@ -54,7 +54,11 @@ impl Authority {
                 },
             }
         };
-        Ok(Self { server_config: RwLock::new(new_server_config(&key, settings)?), certificate: certificate.into(), key })
+        Ok(Self {
+            server_config: RwLock::new(new_server_config(&key, settings)?),
+            certificate: certificate.into(),
+            key,
+        })
     }
 
     /// Gives this replica a new certificate, and the CA one if that is due.
@@ -79,7 +83,10 @@ impl Authority {
     pub fn client_config(&self) -> anyhow::Result<ClientConfig> {
         let mut roots = RootCertStore::empty();
         roots.add(CertificateDer::from_pem_slice(self.certificate().as_bytes())?)?;
-        Ok(ClientConfig::builder_with_provider(provider().into()).with_safe_default_protocol_versions()?.with_root_certificates(Arc::new(roots)).with_no_client_auth())
+        Ok(ClientConfig::builder_with_provider(provider().into())
+            .with_safe_default_protocol_versions()?
+            .with_root_certificates(Arc::new(roots))
+            .with_no_client_auth())
     }
 
     /// What replicas know each other by.
@@ -103,7 +110,9 @@ async fn current(cluster: &Cluster, settings: &Settings, spare: &KeyPair) -> any
     let Secret { metadata, data, .. } = secret.try_parse()?;
     let text = |name: &str| {
         let bytes = data.as_ref().and_then(|data| data.get(name));
-        anyhow::Ok(String::from_utf8(bytes.with_context(|| format!("the Secret {SECRET_NAME} has no {name}"))?.0.clone())?)
+        anyhow::Ok(String::from_utf8(
+            bytes.with_context(|| format!("the Secret {SECRET_NAME} has no {name}"))?.0.clone(),
+        )?)
     };
     let key = KeyPair::from_pem(&text("ca.key")?)?;
     let renew_after = metadata.annotations.and_then(|all| all.get(RENEW_AFTER)?.parse::<Timestamp>().ok());
@@ -120,14 +129,21 @@ async fn current(cluster: &Cluster, settings: &Settings, spare: &KeyPair) -> any
 fn new_secret(key: &KeyPair, version: Option<String>) -> anyhow::Result<Value> {
     let data = json!({"ca.crt": ca_params()?.self_signed(key)?.pem(), "ca.key": key.serialize_pem()});
     let annotations = json!({RENEW_AFTER: format!("{:.0}", Timestamp::now() + DAY * (CA_DAYS / 2))});
-    Ok(json!({"metadata": {"name": SECRET_NAME, "resourceVersion": version, "annotations": annotations}, "stringData": data}))
+    Ok(
+        json!({"metadata": {"name": SECRET_NAME, "resourceVersion": version, "annotations": annotations}, "stringData": data}),
+    )
 }
 
 fn new_server_config(ca_key: &KeyPair, settings: &Settings) -> anyhow::Result<Arc<ServerConfig>> {
     let (service, host) = (&settings.service, settings.service_host());
-    let mut names = vec![service.clone(), format!("{service}.{}", settings.namespace), format!("{host}.cluster.local"), host];
+    let mut names =
+        vec![service.clone(), format!("{service}.{}", settings.namespace), format!("{host}.cluster.local"), host];
     // The last two are for `kubectl port-forward`.
-    names.extend(settings.tls_names.iter().cloned().chain([settings.advertise.to_string(), "localhost".into(), "127.0.0.1".into()]));
+    names.extend(settings.tls_names.iter().cloned().chain([
+        settings.advertise.to_string(),
+        "localhost".into(),
+        "127.0.0.1".into(),
+    ]));
     let mut leaf = params("Spawngate operator", names, REPLICA_DAYS)?;
     (leaf.is_ca, leaf.use_authority_key_identifier_extension) = (IsCa::ExplicitNoCa, true);
     (leaf.key_usages, leaf.extended_key_usages) =
@@ -135,7 +151,10 @@ fn new_server_config(ca_key: &KeyPair, settings: &Settings) -> anyhow::Result<Ar
     let key = KeyPair::generate()?;
     let certificate = leaf.signed_by(&key, &Issuer::new(ca_params()?, ca_key))?;
     let key = PrivateKeyDer::Pkcs8(key.serialize_der().into());
-    let mut config = ServerConfig::builder_with_provider(provider().into()).with_safe_default_protocol_versions()?.with_no_client_auth().with_single_cert(vec![certificate.der().clone()], key)?;
+    let mut config = ServerConfig::builder_with_provider(provider().into())
+        .with_safe_default_protocol_versions()?
+        .with_no_client_auth()
+        .with_single_cert(vec![certificate.der().clone()], key)?;
     config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
     Ok(config.into())
 }

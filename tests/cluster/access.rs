@@ -75,7 +75,11 @@ fn a_members_token_acts_on_its_own_key_only() {
     assert_mentions(&pod["spec"]["containers"][0]["env"], "https://spawngate.spawngate-system.svc:8443");
     assert_mentions(&pod["spec"]["volumes"], r#""audience":"spawnery-operator""#);
     let ca = pod["metadata"]["annotations"]["spawnery.cloud/ca.crt"].as_str().unwrap();
-    assert_eq!(Client::new(&site.operator.api.url, ca, "").status("/v1/servers"), 401, "its CA vouches for the operator");
+    assert_eq!(
+        Client::new(&site.operator.api.url, ca, "").status("/v1/servers"),
+        401,
+        "its CA vouches for the operator"
+    );
     let token = |bound| {
         site.plane.token(
             &site.namespace,

@@ -48,13 +48,14 @@ impl Agent {
         let (id, (inbox, lines)) = (format!("{:x}", fastrand::u64(..)), mpsc::channel());
         INBOXES.lock().unwrap().insert(id.clone(), inbox);
         let agent = Self { id, lines, passed_over: RefCell::default(), requests: Cell::new(0) };
-        let usual = json!({"endpoint": endpoint(operator), "ca": operator.ca, "token": operator.token, "auto": true});
+        let usual = json!({"endpoint": endpoint(operator), "ca": operator.ca, "token": Some(&operator.token).filter(|token| !token.is_empty()), "auto": true});
         agent.command(json!({"open": merged(usual, how)}));
         agent
     }
 
     pub fn command(&self, command: Value) {
-        writeln!(JVM.lock().unwrap().stdin.as_ref().unwrap(), "{}", merged(command, json!({"agent": self.id}))).unwrap();
+        writeln!(JVM.lock().unwrap().stdin.as_ref().unwrap(), "{}", merged(command, json!({"agent": self.id})))
+            .unwrap();
     }
 
     pub fn set(&self, changes: Value) {
@@ -108,7 +109,9 @@ impl Agent {
     #[track_caller]
     pub fn sees(&self, name: &str, key: &str, value: impl Into<Value>) -> Value {
         let value = value.into();
-        let find = |servers: &Value| servers.as_array().unwrap().iter().find(|it| it["name"] == name && it[key] == value).cloned();
+        let find = |servers: &Value| {
+            servers.as_array().unwrap().iter().find(|it| it["name"] == name && it[key] == value).cloned()
+        };
         find(&self.until("/message/networkState/servers", |servers| find(servers).is_some())).unwrap()
     }
 }
@@ -164,15 +167,23 @@ impl Site<'_> {
         let account = json!({"metadata": {"name": "spawnery-proxy"}});
         self.plane.admin.call("POST", &self.path("serviceaccounts", ""), &account);
         let example = checkout("examples/proxy.yaml");
-        let objects = self.plane.kubectl(&["create", "--dry-run=client", "-o", "json", "-f", example.to_str().unwrap()], "").unwrap();
+        let objects = self
+            .plane
+            .kubectl(&["create", "--dry-run=client", "-o", "json", "-f", example.to_str().unwrap()], "")
+            .unwrap();
         let mut objects = serde_json::Deserializer::from_str(&objects).into_iter::<Value>().map(Result::unwrap);
         let pod = objects.find(|object| object["kind"] == "Deployment").unwrap()["spec"]["template"].take();
-        self.create(merged(merged(pod, json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}})), changes))
+        self.create(merged(
+            merged(pod, json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}})),
+            changes,
+        ))
     }
 
     /// The operator, with the token of this pod.
     pub fn as_pod(&self, name: &str) -> Client {
-        let pod = eventually(|| Some(self.get("pods", name)).filter(Value::is_object).ok_or_else(|| self.operator.process.log()));
+        let pod = eventually(|| {
+            Some(self.get("pods", name)).filter(Value::is_object).ok_or_else(|| self.operator.process.log())
+        });
         self.operator.api.with_token(&self.plane.pod_token(&pod))
     }
 

@@ -39,12 +39,17 @@ fn add_nodes(site: &Site<'_>, generator: &mut Generator, cluster: &str) {
         let ready = generator.percent(90);
         // The controller that would taint a node that is not ready does not run here.
         let unready = (!ready).then(|| json!({"key": "node.kubernetes.io/not-ready", "effect": "NoSchedule"}));
-        let taints: Vec<_> = [Some(json!({"key": cluster, "effect": "NoSchedule"})), extra, unready].into_iter().flatten().collect();
+        let taints: Vec<_> =
+            [Some(json!({"key": cluster, "effect": "NoSchedule"})), extra, unready].into_iter().flatten().collect();
         let room = json!({"cpu": generator.0.u32(2..9).to_string(), "memory": format!("{}Gi", generator.0.u32(2..9)), "pods": generator.0.u32(2..8).to_string()});
         let labels = json!({"cluster": cluster, "size": generator.0.u32(..9).to_string(), "zone": generator.pick(&["a", "b", "c"])});
         let status = json!({"capacity": room, "allocatable": room, "conditions": [{"type": "Ready", "status": if ready { "True" } else { "False" }}]});
         let spec = json!({"taints": taints, "unschedulable": generator.percent(10)});
-        site.plane.admin.ok("POST", "/api/v1/nodes", &json!({"metadata": {"name": name, "labels": labels}, "spec": spec, "status": status}));
+        site.plane.admin.ok(
+            "POST",
+            "/api/v1/nodes",
+            &json!({"metadata": {"name": name, "labels": labels}, "spec": spec, "status": status}),
+        );
         for _ in 0..generator.0.u32(..3) {
             site.plane.admin.ok("POST", "/api/v1/namespaces/default/pods", &tenant(generator, &name, cluster));
         }
@@ -65,7 +70,8 @@ fn scheduling(generator: &mut Generator, cluster: &str) -> Value {
     };
     let affinity = json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term(), term()]}}});
     let gpu = generator.pick(&[("Exists", ""), ("Equal", "yes"), ("Equal", "maybe")]);
-    let tolerations = json!([{"key": cluster, "operator": "Exists"}, {"key": "gpu", "operator": gpu.0, "value": gpu.1}]);
+    let tolerations =
+        json!([{"key": cluster, "operator": "Exists"}, {"key": "gpu", "operator": gpu.0, "value": gpu.1}]);
     json!({"nodeSelector": {"cluster": cluster}, "tolerations": tolerations, "affinity": affinity})
 }
 
@@ -74,9 +80,16 @@ fn fill(site: &Site<'_>, queue: &mut Queue, name: &str) -> usize {
     const BURST: usize = 50;
     (0..BURST).for_each(|index| queue.publish(start(name, &format!("q{index}"))));
     let answers: Vec<_> = (0..BURST).map(|_| queue.answer()).collect();
-    let answers: Vec<_> = answers.into_iter().map(|answer| {
-        if answer["code"] == "CLUSTER_UNAVAILABLE" { queue.ask(name, answer["queue_id"].as_str().unwrap()) } else { answer }
-    }).collect();
+    let answers: Vec<_> = answers
+        .into_iter()
+        .map(|answer| {
+            if answer["code"] == "CLUSTER_UNAVAILABLE" {
+                queue.ask(name, answer["queue_id"].as_str().unwrap())
+            } else {
+                answer
+            }
+        })
+        .collect();
     let (accepted, rejected): (Vec<_>, Vec<_>) = answers.iter().partition(|answer| answer["accepted"] == true);
     assert!(!rejected.is_empty() && rejected.iter().all(|answer| answer["reason"] == NO_ROOM), "{rejected:?}");
     for answer in &accepted {
@@ -102,13 +115,18 @@ fn the_scheduler_places_every_start_that_we_accept_and_none_that_we_reject() {
         accepted += fill(&site, &mut queue, cluster);
 
         let container = json!({"name": "game", "image": "game", "resources": merged(json!({}), resources)});
-        let pod = json!({"metadata": {"name": cluster}, "spec": merged(scheduling, json!({"containers": [container]}))});
+        let pod =
+            json!({"metadata": {"name": cluster}, "spec": merged(scheduling, json!({"containers": [container]}))});
         site.plane.admin.ok("POST", "/api/v1/namespaces/default/pods", &pod);
         let verdict = eventually(|| {
-            let conditions = site.plane.admin.get(&format!("/api/v1/namespaces/default/pods/{cluster}"))["status"]["conditions"].take();
+            let conditions =
+                site.plane.admin.get(&format!("/api/v1/namespaces/default/pods/{cluster}"))["status"]["conditions"]
+                    .take();
             conditions.get(0).cloned().ok_or(String::new())
         });
-        assert_eq!(verdict["reason"], "Unschedulable", "{cluster}: {verdict}");
+        let node = &site.plane.admin.get(&format!("/api/v1/namespaces/default/pods/{cluster}"))["spec"]["nodeName"];
+        let described = || site.plane.kubectl(&["describe", "node", node.as_str().unwrap()], "").unwrap();
+        assert_eq!(verdict["reason"], "Unschedulable", "{pod}\n{}", described());
     }
     assert!(accepted > 3 * clusters.len(), "{accepted}");
 }

@@ -13,20 +13,42 @@ use crate::site::Site;
 
 /// Puts one request to the module, to HTTP as a dry run, and then to gRPC, and gives the code that all agree on.
 #[track_caller]
-fn on_every_door(site: &Site<'_>, (agent, api): (&Agent, &spawngate_testbed::Client), op: &str, request: Value) -> String {
+fn on_every_door(
+    site: &Site<'_>,
+    (agent, api): (&Agent, &spawngate_testbed::Client),
+    op: &str,
+    request: Value,
+) -> String {
     let objects = site.operator.api.get("/v1/snapshot?full=true")["objects"].take();
     let whole = merged(request.clone(), json!({"op": op, "objects": objects, "namespace": site.namespace}));
-    let module: Value = serde_json::from_slice(MODULE.instantiate().unwrap().eval(None, whole.to_string().as_bytes()).unwrap()).unwrap();
+    let module: Value =
+        serde_json::from_slice(MODULE.instantiate().unwrap().eval(None, whole.to_string().as_bytes()).unwrap())
+            .unwrap();
     let dry = merged(request.clone(), json!({"dryRun": true, "namespace": site.namespace}));
     assert_eq!(api.call("POST", &format!("/v1/{op}"), &dry).1, module);
 
     let verb = format!("{op}Server");
-    let grpc = agent.ask(&verb, merged(merged(request.clone(), json!({"options": null, "caller": null})), json!({"resources": request["options"]})));
+    let grpc = agent.ask(
+        &verb,
+        merged(
+            merged(request.clone(), json!({"options": null, "caller": null})),
+            json!({"resources": request["options"]}),
+        ),
+    );
     let Some(code) = module["code"].as_str() else {
         let result = &grpc[&verb];
-        assert_eq!((&result["server"], &result["alreadyRunning"], &result["world"]), (&module["name"], &module["alreadyRunning"], &module["world"]), "{grpc}");
-        let sizes = result["resources"].as_object().map(|sizes| sizes.clone().into_iter().filter(|(_, size)| size != "").collect());
-        assert_eq!((sizes.unwrap_or(Value::Null), result["resourcesUnderstood"] == true), (module["resources"].clone(), op == "start"));
+        assert_eq!(
+            (&result["server"], &result["alreadyRunning"], &result["world"]),
+            (&module["name"], &module["alreadyRunning"], &module["world"]),
+            "{grpc}"
+        );
+        let sizes = result["resources"]
+            .as_object()
+            .map(|sizes| sizes.clone().into_iter().filter(|(_, size)| size != "").collect());
+        assert_eq!(
+            (sizes.unwrap_or(Value::Null), result["resourcesUnderstood"] == true),
+            (module["resources"].clone(), op == "start")
+        );
         return if module["alreadyRunning"] == true { "running" } else { "ok" }.to_owned();
     };
     assert_eq!(grpc["error"], json!({"reason": module["reason"], "message": module["message"]}));
@@ -103,7 +125,10 @@ fn a_plugin_on_a_private_server_acts_on_its_own_key_and_a_lobbys_on_any() {
     eventually(|| Some(send_off(1)).filter(|answer| answer["connect"]["ordered"] == true).ok_or(String::new()));
     assert_mentions(send_off(2), "its own key only");
     assert_eq!(ask(&lobby, &name, "start", json!({"group": "v", "key": "k"})), "GROUP_NOT_FOUND");
-    assert_eq!(lobby.ask("startServer", json!({"group": "v", "key": "k"}))["error"]["message"].to_string().find("try"), None);
+    assert_eq!(
+        lobby.ask("startServer", json!({"group": "v", "key": "k"}))["error"]["message"].to_string().find("try"),
+        None
+    );
 
     site.edit_group("w", json!({"apiAccess": "AllKeys"}));
     assert_eq!(ask(&own, "w-own", "stop", json!({"server": "w-other"})), "ok");
@@ -125,14 +150,20 @@ fn a_backend_never_hears_of_a_private_server_and_a_proxy_hears_all() {
     let registered = proxy.until("/message/registerServer/server", |registered| registered["name"] == server);
     assert_eq!(registered["joinRule"], json!({"node": "spawnery.join.secret", "denyOnly": true}));
     assert_eq!(registered["address"], site.get("servers", server)["status"]["address"]);
-    let event = proxy.until("/message/cloudEvent", |event| event["kind"] == "ReadyGatePassed" && event["subject"] == server);
+    let event =
+        proxy.until("/message/cloudEvent", |event| event["kind"] == "ReadyGatePassed" && event["subject"] == server);
     assert_eq!(event["message"], "secret-secret: it takes players");
     let seen = proxy.sees(server, "phase", "Ready");
-    assert_eq!((&seen["resources"]["heap"], &seen["playableSlots"], &seen["registered"]), (&json!("5Gi"), &json!(4), &json!(true)));
+    assert_eq!(
+        (&seen["resources"]["heap"], &seen["playableSlots"], &seen["registered"]),
+        (&json!("5Gi"), &json!(4), &json!(true))
+    );
     assert_eq!(seen["node"], site.get("pods", server)["spec"]["nodeName"]);
 
     proxy.set(json!({"roster": [player(1, server), player(2, &name)]}));
-    assert!(member.ask("announce", json!({"state": "building", "attributes": {"owner": "secret"}}))["announce"].is_object());
+    assert!(
+        member.ask("announce", json!({"state": "building", "attributes": {"owner": "secret"}}))["announce"].is_object()
+    );
     assert_mentions(member.ask("announce", json!({"state": "s".repeat(65)})), "REFUSED");
     assert_mentions(proxy.ask("announce", json!({})), "only a game server");
     member.ask("acceptJoins", json!({"accept": false}));
@@ -142,7 +173,8 @@ fn a_backend_never_hears_of_a_private_server_and_a_proxy_hears_all() {
     lobby.until("/message/cloudEvent", |event| event["kind"] == "Retired");
 
     let picture = eventually(|| {
-        let picture = Agent::open(&site.as_pod(server), json!({"role": "server", "auto": false})).next("/message/networkState");
+        let picture =
+            Agent::open(&site.as_pod(server), json!({"role": "server", "auto": false})).next("/message/networkState");
         Some(picture).filter(|picture| picture["players"][1].is_object()).ok_or(String::new())
     });
     assert_eq!(picture["players"][0], player(1, ""));
@@ -159,7 +191,9 @@ fn connect_picks_a_lobby_with_room_and_never_a_strangers_world() {
     site.run("k");
     lobbies[0].set(json!({"players": 5}));
     site.until("servers", &names[0], "/status/players", 5);
-    let connect = |agent: &Agent, number, target: Value| agent.ask("connect", merged(target, json!({"playerUuid": uuid(number)})));
+    let connect = |agent: &Agent, number, target: Value| {
+        agent.ask("connect", merged(target, json!({"playerUuid": uuid(number)})))
+    };
     assert_eq!(connect(&proxy, 1, json!({"group": "lobby"}))["error"]["reason"], "NOT_FOUND");
     proxy.set(json!({"roster": [player(1, ""), player(2, "")]}));
     proxy.subscribe();
@@ -167,8 +201,15 @@ fn connect_picks_a_lobby_with_room_and_never_a_strangers_world() {
     let answer = connect(&lobbies[0], 1, json!({"group": "lobby"}));
     assert_eq!(answer["connect"], json!({"ordered": true, "alreadyThere": false, "target": names[1]}));
     assert_eq!(proxy.next("/moved")["to"], names[1]);
-    eventually(|| Some(connect(&proxy, 1, json!({"group": "lobby"}))).filter(|it| it["connect"]["alreadyThere"] == true).ok_or(String::new()));
-    assert_mentions(connect(&lobbies[0], 1, json!({"server": "w-k"})), r#""message":"private servers are addressed through a proxy","reason":"REFUSED""#);
+    eventually(|| {
+        Some(connect(&proxy, 1, json!({"group": "lobby"})))
+            .filter(|it| it["connect"]["alreadyThere"] == true)
+            .ok_or(String::new())
+    });
+    assert_mentions(
+        connect(&lobbies[0], 1, json!({"server": "w-k"})),
+        r#""message":"private servers are addressed through a proxy","reason":"REFUSED""#,
+    );
     for agent in [&proxy, &lobbies[0]] {
         assert_eq!(connect(agent, 1, json!({"group": "w"}))["error"]["reason"], "REFUSED");
         assert_eq!(connect(agent, 1, json!({"server": "w-none"}))["error"]["reason"], "NOT_FOUND");
@@ -188,7 +229,10 @@ fn connect_picks_a_lobby_with_room_and_never_a_strangers_world() {
 #[test]
 fn proxies_share_at_most_one_picture_a_second_and_it_shows_who_has_no_room() {
     let site = Site::new(json!({}), UNHURRIED);
-    site.add_group("huge", json!({"resources": {"requests": {"memory": "1Ei"}, "limits": null}, "memberResources": null}));
+    site.add_group(
+        "huge",
+        json!({"resources": {"requests": {"memory": "1Ei"}, "limits": null}, "memberResources": null}),
+    );
     let proxies = ["one", "two", "three"].map(|name| site.proxy_agent(name));
     let made = || site.operator.metric(r#"pictures_total{role="proxy"}"#);
     let (began, before) = (Instant::now(), made());
@@ -211,7 +255,12 @@ fn a_heap_more_than_five_percent_off_is_a_condition_and_one_event() {
         site.until("servers", "w-k", "/status/conditions/1/reason", reason);
     }
     agent.set(json!({"heapMaxBytes": 2_i64 << 30}));
-    site.until("servers", "w-k", "/status/conditions/1/message", "the JVM has a heap of 2048Mi, and 5120Mi was asked for");
+    site.until(
+        "servers",
+        "w-k",
+        "/status/conditions/1/message",
+        "the JVM has a heap of 2048Mi, and 5120Mi was asked for",
+    );
     site.ask("stop", "k");
     assert_eq!(site.events("w-k", "ServerStopped").iter().filter(|reason| *reason == "HeapMismatch").count(), 1);
 }

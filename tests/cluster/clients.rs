@@ -2,11 +2,12 @@
 
 use std::process::Command;
 
-use spawngate_testbed::{Operator, checkout, eventually};
-use spawngate_tests::{built, configure};
+use spawngate_testbed::{Operator, checkout, eventually, store_flags, store_variables};
+use spawngate_tests::{binary, built, configure};
 
 use crate::agents::agent_jar;
 use crate::assert_mentions;
+use crate::bucket::STORE;
 use crate::site::PLANE;
 
 #[test]
@@ -14,11 +15,15 @@ fn the_examples_apply_and_both_clients_and_a_proxys_plugin_run_on_them() {
     PLANE.add_namespace("minecraft");
     PLANE.kubectl(&["apply", "--warnings-as-errors", "-f", checkout("examples").to_str().unwrap()], "").unwrap();
     assert_mentions(PLANE.kubectl(&["get", "mcgroup", "-n", "minecraft"], "").unwrap(), "OnDemand");
-    let operator = Operator::start(&PLANE, &PLANE.admin.url, "--watch-namespace=minecraft");
+    let operator = Operator::start(
+        &PLANE,
+        &PLANE.admin.url,
+        &format!("--watch-namespace=minecraft {}", store_flags(&STORE.endpoint())),
+    );
     let caller = operator.api.with_token(&PLANE.add_caller(
         "minecraft",
         "clients",
-        &["check", "start", "stop", "delete", "list"],
+        &["check", "start", "stop", "delete", "list", "restore"],
     ));
     operator.await_lead();
 
@@ -33,6 +38,9 @@ fn the_examples_apply_and_both_clients_and_a_proxys_plugin_run_on_them() {
     let mut tour = agent_jar();
     tour.args(["tour", "private-servers", "tour"]).env("SPAWNERY_TOKEN", PLANE.pod_token(&proxy));
     for mut client in [node, java, tour] {
+        // The checks import worlds with the command.
+        let path = format!("{}:{}", binary("spawngate").with_file_name("").display(), std::env::var("PATH").unwrap());
+        client.envs(store_variables(&STORE.endpoint())).env_remove("AWS_SESSION_TOKEN").env("PATH", path);
         let output = configure(&mut client, &PLANE, &caller).current_dir(checkout("")).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
     }

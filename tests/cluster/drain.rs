@@ -36,14 +36,22 @@ fn a_stop_a_delete_and_a_node_drain_each_move_the_players_to_the_lobby_first() {
         site.until("pods", &name, "/metadata/labels/spawnery.cloud~1occupied", "true");
         assert_eq!(evict(&site, &name), 429);
         match how {
-            "cordon" => site.plane.admin.ok("PATCH", "/api/v1/nodes/drained", &json!({"spec": {"unschedulable": true}})),
+            "cordon" => {
+                site.plane.admin.ok("PATCH", "/api/v1/nodes/drained", &json!({"spec": {"unschedulable": true}}))
+            }
             _ => site.ask(how, how),
         };
         proxy.until("/message/unregisterServer/name", |unregistered| *unregistered == name);
-        assert_eq!(proxy.until("/message/drainPlayers", |drain| drain["fromServer"] == name)["toGroups"], json!(["lobby"]));
+        assert_eq!(
+            proxy.until("/message/drainPlayers", |drain| drain["fromServer"] == name)["toGroups"],
+            json!(["lobby"])
+        );
         assert_eq!(proxy.next("/moved")["to"], lobby);
         sleep(Duration::from_millis(500));
-        assert_eq!((site.get("servers", &name)["status"]["phase"].take(), evict(&site, &name)), (json!("Draining"), 429));
+        assert_eq!(
+            (site.get("servers", &name)["status"]["phase"].take(), evict(&site, &name)),
+            (json!("Draining"), 429)
+        );
         agent.set(json!({"players": 0}));
         assert_mentions(site.events(&name, "ServerStopped").join(" "), "Drained");
     }
@@ -94,5 +102,9 @@ fn a_retired_lobby_keeps_its_players_takes_no_more_and_is_replaced() {
 
     site.steer(&second, "state", "exit-1");
     site.until_condition("lobby", "BackingOff", "True");
-    eventually(|| Some(proxy.next("/message/registerServer/server")).filter(|server| server["name"] != second).ok_or(String::new()));
+    eventually(|| {
+        Some(proxy.next("/message/registerServer/server"))
+            .filter(|server| server["name"] != second)
+            .ok_or(String::new())
+    });
 }

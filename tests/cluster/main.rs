@@ -2,6 +2,7 @@
 
 mod access;
 mod agents;
+mod bucket;
 mod capacity;
 mod channel;
 mod clients;

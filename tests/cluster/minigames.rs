@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use redis::Commands as _;
 use serde_json::{Value, json};
-use spawngate_testbed::{Fault, Operator, Redis, Relay, eventually};
+use spawngate_testbed::{Fault, Link, Operator, Redis, eventually};
 use spawngate_tests::objects::merged;
 use spawngate_tests::{configure, spawngate};
 
@@ -113,7 +113,10 @@ fn a_start_gets_its_pod_and_its_answer_and_the_pod_is_reaped_at_the_end() {
     let id = "bbdc8590-eb25-4c00-b0f1-f81e6c0ec6ef";
     let answer = queue.ask("spleef", id);
     let name = answer["server"].as_str().unwrap().to_owned();
-    assert_eq!((&answer, name.len()), (&json!({"server": name, "game": "spleef", "queue_id": id, "accepted": true, "reason": ""}), 11));
+    assert_eq!(
+        (&answer, name.len()),
+        (&json!({"server": name, "game": "spleef", "queue_id": id, "accepted": true, "reason": ""}), 11)
+    );
     assert!(site.until_phase(&name, "Ready")["status"]["address"].is_string());
     let (pod, players) = (site.get("pods", &name), format!("{},{}", uuid(1), uuid(2)));
     for (label, value) in [
@@ -124,13 +127,21 @@ fn a_start_gets_its_pod_and_its_answer_and_the_pod_is_reaped_at_the_end() {
     ] {
         assert_eq!(pod["metadata"]["labels"][label], value);
     }
-    assert_mentions(&pod["spec"]["containers"][0]["env"], &json!({"name": "MINIGAME_PARTICIPANTS", "value": players}).to_string());
-    assert_eq!((&pod["metadata"]["annotations"]["spawnery.cloud/participants"], &pod["spec"]["restartPolicy"]), (&json!(players), &json!("Never")));
+    assert_mentions(
+        &pod["spec"]["containers"][0]["env"],
+        &json!({"name": "MINIGAME_PARTICIPANTS", "value": players}).to_string(),
+    );
+    assert_eq!(
+        (&pod["metadata"]["annotations"]["spawnery.cloud/participants"], &pod["spec"]["restartPolicy"]),
+        (&json!(players), &json!("Never"))
+    );
     assert_eq!(pod["spec"]["nodeName"], site.get("servers", &name)["spec"]["node"]);
     assert_eq!(site.operator.api.get("/v1/servers")["servers"][0]["queueId"], id);
 
     let failed = [queue.insist("spleef", "second"), queue.insist("spleef", "third")];
-    for (round, exit, phase) in [(&name, "exit-0", "Finished"), (&failed[0], "exit-1", "Failed"), (&failed[1], "exit-1", "Failed")] {
+    for (round, exit, phase) in
+        [(&name, "exit-0", "Finished"), (&failed[0], "exit-1", "Failed"), (&failed[1], "exit-1", "Failed")]
+    {
         site.until_phase(round, "Ready");
         site.steer(round, "state", exit);
         site.until_phase(round, phase);
@@ -148,13 +159,16 @@ fn one_queue_sent_a_hundred_times_to_two_replicas_gets_one_pod_also_across_a_cha
     let (mut site, _redis, mut queue) = arcade(json!({}), BRISK);
     let follower = site.replica(&site.plane.admin.url);
     (0..100).for_each(|_| queue.publish(start("spleef", "one")));
-    let answers: Vec<_> = (0..100).map(|_| queue.answer()).filter(|answer| answer["code"] != "CLUSTER_UNAVAILABLE").collect();
+    let answers: Vec<_> =
+        (0..100).map(|_| queue.answer()).filter(|answer| answer["code"] != "CLUSTER_UNAVAILABLE").collect();
     let first = queue.ask("spleef", "one");
     assert!(answers.iter().all(|answer| *answer == first), "{}", json!(answers));
 
     // The leader dies with a create under way, which lands after it.
     let (spoiled, crash) = mpsc::channel();
-    site.proxy.spoil(move |call| (call.starts_with("POST") && call.contains("/servers?")).then(|| (spoiled.send(()), Fault::Unanswered).1));
+    site.proxy.spoil(move |call| {
+        (call.starts_with("POST") && call.contains("/servers?")).then(|| (spoiled.send(()), Fault::Unanswered).1)
+    });
     queue.publish(start("spleef", "two"));
     crash.recv().unwrap();
     site.operator.process.kill();
@@ -170,8 +184,8 @@ fn one_queue_sent_a_hundred_times_to_two_replicas_gets_one_pod_also_across_a_cha
 #[test]
 fn the_next_start_is_answered_after_redis_restarts_or_its_connection_dies_in_silence() {
     let mut redis = Redis::start(&PLANE.folder, "");
-    let relay = Relay::start(redis.port);
-    let site = Site::new(json!({}), &format!("--redis-url=redis://127.0.0.1:{}", relay.port));
+    let link = Link::between([127, 0, 0, 1], ([127, 0, 0, 1], redis.port).into());
+    let site = Site::new(json!({}), &format!("--redis-url=redis://{}", link.address));
     site.add_group("spleef", game("1Gi", json!({})));
     await_subscription(&site.operator, 1);
     let subscriptions = || site.operator.process.log().matches("subscribed to").count();
@@ -181,7 +195,7 @@ fn the_next_start_is_answered_after_redis_restarts_or_its_connection_dies_in_sil
     let mut queue = Queue::new(&redis.url());
     assert_eq!(queue.ask("spleef", "restarted")["accepted"], true);
     let before = subscriptions();
-    relay.mute();
+    link.mute();
     await_subscription(&site.operator, before + 1);
     assert_eq!(queue.ask("spleef", "muted")["accepted"], true);
 }
@@ -189,11 +203,24 @@ fn the_next_start_is_answered_after_redis_restarts_or_its_connection_dies_in_sil
 #[test]
 fn redis_takes_tls_and_a_user_with_just_these_rights() {
     let files = "--tls-cert-file apiserver.crt --tls-key-file apiserver.key --tls-auth-clients no";
-    let redis = Redis::start(&PLANE.folder, &format!("--port 0 --tls-port PORT {files} --user gate on >hunter2 &minigame:* +subscribe +publish +ping"));
-    let site = Site::new(json!({}), &format!("--redis-url=rediss://gate:hunter2@127.0.0.1:{} --redis-ca=ca.crt", redis.port));
+    let redis = Redis::start(
+        &PLANE.folder,
+        &format!("--port 0 --tls-port PORT {files} --user gate on >hunter2 &minigame:* +subscribe +publish +ping"),
+    );
+    let site =
+        Site::new(json!({}), &format!("--redis-url=rediss://gate:hunter2@127.0.0.1:{} --redis-ca=ca.crt", redis.port));
     await_subscription(&site.operator, 1);
     let mut cli = Command::new("redis-cli");
-    cli.args(["--tls", "--cacert", "ca.crt", "-p", &redis.port.to_string(), "publish", "minigame:start", &start("none", "q").to_string()]);
+    cli.args([
+        "--tls",
+        "--cacert",
+        "ca.crt",
+        "-p",
+        &redis.port.to_string(),
+        "publish",
+        "minigame:start",
+        &start("none", "q").to_string(),
+    ]);
     assert_eq!(cli.current_dir(&PLANE.folder).output().unwrap().stdout, b"1\n");
     sleep(Duration::from_secs(2));
     assert_eq!(site.operator.metric(r#"requests_total{op="round",code="GROUP_NOT_FOUND"}"#), 1);
@@ -222,7 +249,10 @@ fn a_bad_message_gets_a_rejection_or_a_metric_and_a_flood_takes_no_more_memory()
         let message = merged(start("spleef", "q"), changes);
         queue.publish(&message);
         let answer = queue.answer();
-        assert_eq!((&answer["code"], &answer["accepted"], &answer["queue_id"], &answer["server"]), (&json!(code), &json!(false), &message["queue_id"], &json!("")));
+        assert_eq!(
+            (&answer["code"], &answer["accepted"], &answer["queue_id"], &answer["server"]),
+            (&json!(code), &json!(false), &message["queue_id"], &json!(""))
+        );
     }
     assert_eq!(site.operator.metric("unanswered_total"), 5);
     let name = queue.insist("spleef", "first");
@@ -260,10 +290,12 @@ fn room_goes_to_the_queue_that_has_waited_longest_while_it_asks() {
         site.until_gone("pods", name);
     };
     end(&rounds[0]);
-    let mut turn = |winner: &'static str, behind: &'static str| eventually(|| {
-        assert!(position(behind).is_some(), "{behind} got ahead of {winner}");
-        if position(winner).is_none() { Ok(()) } else { Err(winner.to_owned()) }
-    });
+    let mut turn = |winner: &'static str, behind: &'static str| {
+        eventually(|| {
+            assert!(position(behind).is_some(), "{behind} got ahead of {winner}");
+            if position(winner).is_none() { Ok(()) } else { Err(winner.to_owned()) }
+        })
+    };
     turn("c", "e");
     end(&rounds[1]);
     eventually(|| position("e").map_or(Ok(()), |place| Err(format!("d no longer asks, and e is still at {place}"))));
@@ -275,7 +307,9 @@ fn a_pod_that_finds_no_node_is_given_up_and_a_retry_gets_a_new_one() {
     confine(&site, "2Gi");
     // The operator hears of the taint only after it has counted on the node.
     site.proxy.delay_watches(Duration::from_secs(20));
-    let taint = |taints| site.plane.admin.ok("PATCH", &format!("/api/v1/nodes/{}", site.namespace), &json!({"spec": {"taints": taints}}));
+    let taint = |taints| {
+        site.plane.admin.ok("PATCH", &format!("/api/v1/nodes/{}", site.namespace), &json!({"spec": {"taints": taints}}))
+    };
     let before = site.plane.admin.get(&format!("/api/v1/nodes/{}", site.namespace))["spec"]["taints"].take();
     taint(json!([{"key": "broken", "effect": "NoSchedule"}]));
     let name = queue.insist("spleef", "q");
@@ -294,21 +328,36 @@ fn a_warm_server_is_hidden_taken_once_refilled_replaced_and_gives_way() {
     site.patch("networks", "production", json!({"spec": {"minigames": {"discoveryLabel": "example.com/find"}}}));
     let proxy = site.proxy_agent("gateway");
     site.edit_group("spleef", json!({"minigame": {"warmPool": 1}}));
-    let warm = |other_than: &str| eventually(|| {
-        let servers = site.operator.api.get("/v1/servers")["servers"].take();
-        let found = servers.as_array().unwrap().iter().find(|it| it["warm"] == true && it["phase"] == "Ready" && it["name"] != other_than);
-        found.inspect(|warm| assert_eq!(warm["address"], Value::Null)).map(|it| it["name"].as_str().unwrap().to_owned()).ok_or(servers.to_string())
-    });
+    let warm = |other_than: &str| {
+        eventually(|| {
+            let servers = site.operator.api.get("/v1/servers")["servers"].take();
+            let found = servers
+                .as_array()
+                .unwrap()
+                .iter()
+                .find(|it| it["warm"] == true && it["phase"] == "Ready" && it["name"] != other_than);
+            found
+                .inspect(|warm| assert_eq!(warm["address"], Value::Null))
+                .map(|it| it["name"].as_str().unwrap().to_owned())
+                .ok_or(servers.to_string())
+        })
+    };
     let first = warm("");
     let before = site.get("pods", &first);
-    assert!(!before["metadata"]["labels"].to_string().contains("example.com") && !json!(proxy.rest()).to_string().contains("registerServer"));
+    assert!(
+        !before["metadata"]["labels"].to_string().contains("example.com")
+            && !json!(proxy.rest()).to_string().contains("registerServer")
+    );
 
     ["a", "b"].into_iter().for_each(|id| queue.publish(start("spleef", id)));
     let taken = [queue.answer(), queue.answer()].map(|answer| answer["server"] == first);
     assert_eq!(taken.iter().filter(|&&taken| taken).count(), 1);
     proxy.until("/message/registerServer/server", |server| server["name"] == first);
     let pod = site.get("pods", &first);
-    assert_eq!((uid(&pod), &pod["metadata"]["labels"]["example.com/find"], &pod["metadata"]["labels"]["example.com/name"]), (uid(&before), &json!("true"), &json!(first)));
+    assert_eq!(
+        (uid(&pod), &pod["metadata"]["labels"]["example.com/find"], &pod["metadata"]["labels"]["example.com/name"]),
+        (uid(&before), &json!("true"), &json!(first))
+    );
     assert_eq!(pod["metadata"]["annotations"]["spawnery.cloud/participants"], format!("{},{}", uuid(1), uuid(2)));
 
     let second = warm(&first);
@@ -326,7 +375,8 @@ fn the_command_starts_a_round_without_redis() {
     let site = Site::new(json!({}), "");
     site.add_group("spleef", game("1Gi", json!({})));
     let run = |arguments: &[&str]| {
-        let output = configure(&mut spawngate(), site.plane, &site.operator.api).arg("round").args(arguments).output().unwrap();
+        let output =
+            configure(&mut spawngate(), site.plane, &site.operator.api).arg("round").args(arguments).output().unwrap();
         (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
     };
     let (status, printed) = run(&["spleef", &uuid(1), "--queue-id", "q", "--wait"]);

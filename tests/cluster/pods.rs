@@ -35,7 +35,9 @@ fn heap() -> Value {
 fn spawnerys_image_gets_its_heap_and_its_files() {
     let site = Site::new(json!({}), "");
     let shared = json!({"accessModes": ["ReadWriteMany"], "resources": {"requests": {"storage": "1Gi"}}});
-    site.create(json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "jars"}, "spec": shared}));
+    site.create(
+        json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "jars"}, "spec": shared}),
+    );
     let changes = json!({
         "image": "ghcr.io/spawnery/purpur:26.3", "storage": {"keep": ["world*", "$(HOME)"], "replace": ["arena"]},
         "configOverlay": {"name": "tuning"}, "extraPlugins": {"claimName": "jars"}, "substitution": {"prefix": "CFG_"},
@@ -45,10 +47,13 @@ fn spawnerys_image_gets_its_heap_and_its_files() {
     assert_eq!(pod["spec"]["securityContext"]["runAsUser"], 10001);
     assert_eq!(pod["metadata"]["annotations"]["spawnery.cloud/config.yaml"], "maxPlayers: 10\n");
     assert_mentions(&pod["spec"]["volumes"], r#""path":"forwarding.secret""#);
-    let settings = ["KEEP", "REPLACE", "SUBSTITUTION_PREFIX", "OPERATOR_ENDPOINT"].map(|name| env(&pod)[&format!("SPAWNERY_{name}")].clone());
+    let settings = ["KEEP", "REPLACE", "SUBSTITUTION_PREFIX", "OPERATOR_ENDPOINT"]
+        .map(|name| env(&pod)[&format!("SPAWNERY_{name}")].clone());
     assert_eq!(settings, ["world*\n$$(HOME)", "arena", "CFG_", "spawngate.spawngate-system.svc:9443"]);
-    let mounts = pod["spec"]["containers"][0]["volumeMounts"].as_array().unwrap().iter().map(|mount| &mount["mountPath"]);
-    let expected = ["/data", "/tmp", "/var/run/spawnery", "/etc/spawnery", "/etc/spawnery/overlay", "/var/run/spawnery/plugins"];
+    let mounts =
+        pod["spec"]["containers"][0]["volumeMounts"].as_array().unwrap().iter().map(|mount| &mount["mountPath"]);
+    let expected =
+        ["/data", "/tmp", "/var/run/spawnery", "/etc/spawnery", "/etc/spawnery/overlay", "/var/run/spawnery/plugins"];
     assert_eq!(json!(mounts.collect::<Vec<_>>()), json!(expected));
     assert_eq!(pod["spec"]["containers"][0]["readinessProbe"]["initialDelaySeconds"], Value::Null);
 }

@@ -21,8 +21,12 @@ fn only_a_present_pods_own_token_opens_its_own_kind_of_session() {
     elsewhere.run("k");
     let (own, server) = (site.as_pod("w-k"), json!({"role": "server"}));
     let bound = json!({"kind": "Pod", "name": "w-k", "uid": uid(&site.get("pods", "w-k"))});
-    assert_eq!(refusal(&own, json!({"role": "server", "token": null})), "UNAUTHENTICATED");
-    for spec in [json!({"boundObjectRef": bound, "audiences": ["another"]}), json!({"boundObjectRef": bound}), json!({"audiences": ["spawnery-operator"]})] {
+    assert_eq!(refusal(&own.with_token(""), server.clone()), "UNAUTHENTICATED");
+    for spec in [
+        json!({"boundObjectRef": bound, "audiences": ["another"]}),
+        json!({"boundObjectRef": bound}),
+        json!({"audiences": ["spawnery-operator"]}),
+    ] {
         let token = site.plane.token(&site.namespace, "spawnery-server", spec);
         assert_eq!(refusal(&own.with_token(&token), server.clone()), "UNAUTHENTICATED");
     }
@@ -57,7 +61,11 @@ fn a_flood_is_limited_an_agent_that_does_not_read_is_dropped_and_the_others_go_o
     site.add_proxy_pod("deaf", json!({}));
     let (flooder, proxy) = (site.member_agent("loud"), site.proxy_agent("gateway"));
     let deaf = Agent::open(&site.as_pod("deaf"), json!({"role": "proxy", "auto": false, "read": false}));
-    let proxies = |count| eventually(|| Some(()).filter(|()| site.operator.metric(r#"agents{role="proxy"}"#) == count).ok_or(String::new()));
+    let proxies = |count| {
+        eventually(|| {
+            Some(()).filter(|()| site.operator.metric(r#"agents{role="proxy"}"#) == count).ok_or(String::new())
+        })
+    };
     proxies(2);
     let request = json!({"cloudRequest": {"id": "9", "stopServer": {"server": "w-none"}}});
     for agent in [&flooder, &deaf] {
@@ -104,7 +112,11 @@ fn a_restart_or_a_change_of_leader_fails_no_member_and_moves_no_player() {
     proxy.set(json!({"roster": [player(1, "w-k")]}));
     member.set(json!({"players": 1}));
     proxy.next("/opened");
-    assert_eq!(proxy.ask("startServer", json!({"group": "w", "key": "k"}))["startServer"]["alreadyRunning"], true, "a follower passes streams on");
+    assert_eq!(
+        proxy.ask("startServer", json!({"group": "w", "key": "k"}))["startServer"]["alreadyRunning"],
+        true,
+        "a follower passes streams on"
+    );
     let before = site.until("servers", "w-k", "/status/players", 1);
 
     let mut heard = Vec::new();
@@ -125,7 +137,11 @@ fn a_restart_or_a_change_of_leader_fails_no_member_and_moves_no_player() {
 
     assert_eq!(site.get("servers", "w-k"), before);
     let heard = json!(heard).to_string();
-    assert!(heard.contains("fullSync") && ["unregisterServer", "drainPlayers", "moved"].iter().all(|word| !heard.contains(word)), "{heard}");
+    assert!(
+        heard.contains("fullSync")
+            && ["unregisterServer", "drainPlayers", "moved"].iter().all(|word| !heard.contains(word)),
+        "{heard}"
+    );
 }
 
 #[test]

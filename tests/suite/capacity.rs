@@ -8,10 +8,17 @@ fn memory(size: &str) -> Load {
 }
 
 /// Each game is named after the memory that its pods ask for. Gives the node, or the position in line.
-fn ask(line: &mut Line<&'static str>, ledger: &Ledger, game: &'static str, queue: &str, now: i64) -> Result<String, u32> {
+fn ask(
+    line: &mut Line<&'static str>,
+    ledger: &Ledger,
+    game: &'static str,
+    queue: &str,
+    now: i64,
+) -> Result<String, u32> {
     let allocatable = Load::of([("memory", "10Gi".parse().unwrap()), ("pods", "9".parse().unwrap())]);
     let node = Node { ready: true, allocatable, ..Node::default() };
-    let supply = |game: &&str| Supply { need: Need { load: memory(game), ..Need::default() }, warm: 0, below_ceiling: 99 };
+    let supply =
+        |game: &&str| Supply { need: Need { load: memory(game), ..Need::default() }, warm: 0, below_ceiling: 99 };
     match line.ask((&game, queue), (now, 30), ledger.room([("node", &node)].into_iter(), 20, []), supply) {
         Ok(Grant::Cold(placement)) => Ok(placement.node),
         refused => Err(refused.unwrap_err().position.unwrap()),
@@ -41,13 +48,19 @@ fn a_promise_counts_once_until_its_pod_is_gone_and_the_line_has_an_end() {
     }
     assert_eq!(line.waiting(0), LONGEST_LINE);
     ledger.place("games/a", None);
-    assert_eq!((ask(&mut line, &ledger, "5Gi", "1", 1), ask(&mut line, &ledger, "5Gi", "0", 1).is_ok()), (Err(2), true));
+    assert_eq!(
+        (ask(&mut line, &ledger, "5Gi", "1", 1), ask(&mut line, &ledger, "5Gi", "0", 1).is_ok()),
+        (Err(2), true)
+    );
 }
 
 #[test]
 fn a_name_has_four_characters_for_ten_tries_and_then_eight() {
-    let naming = Naming { banned_substrings: vec!["AA".to_owned(), "spleef".to_owned(), String::new()], ..Naming::default() };
-    let pick = |group, taken: fn(&str) -> bool| naming.pick(group, |attempt| [u8::try_from(attempt).unwrap(); 8], taken).map(|name| name.to_string());
+    let naming =
+        Naming { banned_substrings: vec!["AA".to_owned(), "spleef".to_owned(), String::new()], ..Naming::default() };
+    let pick = |group, taken: fn(&str) -> bool| {
+        naming.pick(group, |attempt| [u8::try_from(attempt).unwrap(); 8], taken).map(|name| name.to_string())
+    };
     assert_eq!(pick("spleef", |_| false).unwrap(), "spleef-bbbb");
     assert_eq!(pick("spleef", |name| name != "spleef-kkkk").unwrap(), "spleef-kkkk");
     assert_eq!(pick("spleef", |name| name.len() == 11).unwrap(), "spleef-mmmmmmmm");

@@ -38,9 +38,20 @@ fn each_count_keeps_the_newest_of_periods_that_hold_no_kept_one() {
     assert_eq!([kept(none, &days), kept(Retention { yearly: 1, ..none }, &days)], [[days[0]]; 2]);
 
     // A Monday, the Sunday before it, and the Thursday of that week, which is in the year before.
-    let weeks = ["2027-01-04T00:00", "2027-01-03T23:59", "2026-12-31T12:00", "2024-03-01T00:00", "2024-02-29T23:59", "2024-02-01T00:00"];
+    let weeks = [
+        "2027-01-04T00:00",
+        "2027-01-03T23:59",
+        "2026-12-31T12:00",
+        "2024-03-01T00:00",
+        "2024-02-29T23:59",
+        "2024-02-01T00:00",
+    ];
     assert_eq!(kept(Retention { weekly: 3, ..none }, &weeks), [weeks[0], weeks[1], weeks[3]]);
     assert_eq!(kept(Retention { monthly: 9, ..none }, &weeks), [weeks[0], weeks[2], weeks[3], weeks[4]]);
     assert_eq!(kept(Retention { yearly: 9, ..none }, &weeks), [weeks[0], weeks[2], weeks[3]]);
-    assert_eq!(kept(Retention { last: 9, max_age_days: Some(5), ..none }, &weeks), weeks[..4], "age counts from the successor");
+    assert_eq!(
+        kept(Retention { last: 9, max_age_days: Some(5), ..none }, &weeks),
+        weeks[..4],
+        "age counts from the successor"
+    );
 }

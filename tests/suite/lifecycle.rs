@@ -3,10 +3,18 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use spawngate_core::lifecycle::{
-    Action, Agent, Cause, Facts, Game, Life, Phase, Counts, Pod, Replica, Scaling, Streak, Timeouts,
+    Action, Agent, Cause, Counts, Facts, Game, Life, Phase, Pod, Replica, Scaling, Streak, Timeouts,
 };
 
-const TIMEOUTS: Timeouts = Timeouts { startup: 300, drain: 60, failed_retention: 3600, round_retention: 200, idle: Some(100), round: Some(900), placement: Some(30) };
+const TIMEOUTS: Timeouts = Timeouts {
+    startup: 300,
+    drain: 60,
+    failed_retention: 3600,
+    round_retention: 200,
+    idle: Some(100),
+    round: Some(900),
+    placement: Some(30),
+};
 
 const AGENT: Agent = Agent { heard_at: None, ready: false, round_ended: false, listening_since: 0, grace: 15 };
 
@@ -56,7 +64,10 @@ fn a_drain_waits_for_a_player_whom_a_proxy_still_has_there() {
     let (mut life, empty) = (ready(), Some(Counts::default().answered(20, Some(0))));
     let facts = |proxied_at| Facts { deleting: true, proxied_at, ..running(empty) };
     life.advance(&facts(Some(15)), 10, |_, _| {});
-    assert_eq!((life.phase, life.is_draining(), life.awaits_emptiness(&facts(Some(5)))), (Phase::Draining, true, false));
+    assert_eq!(
+        (life.phase, life.is_draining(), life.awaits_emptiness(&facts(Some(5)))),
+        (Phase::Draining, true, false)
+    );
     assert_eq!(life.advance(&facts(Some(5)), 21, |_, _| {}), Action::DeletePod);
 }
 
@@ -91,7 +102,8 @@ fn backoff_doubles_from_ten_seconds_to_five_minutes_and_readiness_ends_it() {
 
 fn counts() -> impl Strategy<Value = Option<Counts>> {
     let after = |(at, answer): (i64, Option<Option<u32>>)| {
-        answer.map_or(Counts::default().unanswered(at), |count| Counts::default().answered(0, count).answered(at, count))
+        answer
+            .map_or(Counts::default().unanswered(at), |count| Counts::default().answered(0, count).answered(at, count))
     };
     proptest::option::of((0..5000_i64, proptest::option::of(proptest::option::of(0..3_u32))).prop_map(after))
 }
@@ -103,8 +115,9 @@ fn facts() -> impl Strategy<Value = Facts> {
     let agent = (proptest::option::of(0..2000_i64), any::<[bool; 2]>())
         .prop_map(|(heard_at, [ready, round_ended])| Agent { heard_at, ready, round_ended, ..AGENT });
     let rest = (proptest::option::of(agent), prop::bool::weighted(0.2), proptest::option::of(Just(0)));
-    (proptest::option::weighted(0.9, pod), counts(), rest)
-        .prop_map(|(pod, counts, (agent, retire, round_since))| Facts { pod, agent, retire, round_since, ..running(counts) })
+    (proptest::option::weighted(0.9, pod), counts(), rest).prop_map(|(pod, counts, (agent, retire, round_since))| {
+        Facts { pod, agent, retire, round_since, ..running(counts) }
+    })
 }
 
 proptest! {

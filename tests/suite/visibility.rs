@@ -7,7 +7,8 @@ use spawngate_core::connect::{Candidate, Destination, connect};
 use spawngate_core::spec::GroupType;
 use spawngate_core::visibility::{Audience, Listed, Player, is_private};
 
-const TYPES: [Option<GroupType>; 4] = [Some(GroupType::OnDemand), Some(GroupType::Ephemeral), Some(GroupType::Minigame), None];
+const TYPES: [Option<GroupType>; 4] =
+    [Some(GroupType::OnDemand), Some(GroupType::Ephemeral), Some(GroupType::Minigame), None];
 
 /// Whatever is a member or a member's group has `secret` in its name. So has a server that is gone by now.
 fn name(index: usize, kind: usize, has_key: bool) -> (String, bool) {

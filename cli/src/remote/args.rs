@@ -30,15 +30,22 @@ Examples:
     /// Stop a private server, and delete its world for good
     #[command(after_help = "Examples:\n  spawngate delete private-servers steve")]
     Delete {
-        /// The OnDemand group
-        group: String,
-        /// The world's key
-        key: String,
+        #[command(flatten)]
+        world: World,
         /// Do not ask first
         #[arg(short, long)]
         yes: bool,
+    },
+    /// List the generations that a world in the bucket can go back to
+    #[command(after_help = "Examples:\n  spawngate restore-points private-servers steve")]
+    RestorePoints(World),
+    /// Put a stopped world back to an earlier generation
+    #[command(after_help = "Examples:\n  spawngate restore private-servers steve 12")]
+    Restore {
         #[command(flatten)]
-        operator: Operator,
+        world: World,
+        /// One of those that restore-points lists
+        generation: i64,
     },
     /// List the servers
     #[command(after_help = "Examples:\n  spawngate list\n  spawngate list --worlds --group private-servers -o json")]
@@ -52,6 +59,16 @@ Examples:
         #[command(flatten)]
         operator: Operator,
     },
+}
+
+#[derive(Args)]
+pub struct World {
+    /// The OnDemand group
+    pub group: String,
+    /// The world's key
+    pub key: String,
+    #[command(flatten)]
+    pub operator: Operator,
 }
 
 #[derive(Args)]

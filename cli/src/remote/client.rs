@@ -16,6 +16,8 @@ use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 use super::args::Operator;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
+/// A call on a world's history can take a minute.
+const LONGEST_CALL: Duration = Duration::from_secs(75);
 
 pub struct Client {
     agent: ureq::Agent,
@@ -58,7 +60,9 @@ impl Client {
 
     pub fn post<T: DeserializeOwned>(&self, path: &str, call: &impl serde::Serialize) -> anyhow::Result<Answer<T>> {
         let body = serde_json::to_vec(call)?;
-        let request = self.agent.post(format!("{}/v1/{path}", self.url)).header("authorization", authorization()?);
+        let request =
+            self.agent.post(format!("{}/v1/{path}", self.url)).config().timeout_global(Some(LONGEST_CALL)).build();
+        let request = request.header("authorization", authorization()?);
         read(self.reached(request.content_type("application/json").send(&body))?)
     }
 

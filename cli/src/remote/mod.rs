@@ -2,6 +2,7 @@
 
 mod args;
 mod client;
+mod history;
 mod list;
 mod round;
 mod start;
@@ -15,7 +16,7 @@ use spawngate_core::api::{Call, Op};
 
 pub use args::Remote;
 
-use self::args::Operator;
+use self::args::{Operator, World};
 use self::client::{Answer, Client};
 use crate::{Outcome, render};
 
@@ -27,7 +28,11 @@ pub fn run(command: Remote) -> anyhow::Result<Outcome> {
             let answer = Client::new(&operator)?.decide(Op::Stop, &Call { server: name, ..Call::default() })?;
             print(&operator, answer, |Stopped { name }| render::done(name, "is stopping, and its world is kept"))
         }
-        Remote::Delete { group, key, yes, operator } => delete(&operator, Call { group, key, ..Call::default() }, yes),
+        Remote::RestorePoints(world) => history::list(&world),
+        Remote::Restore { world, generation } => history::restore(&world, generation),
+        Remote::Delete { world: World { group, key, operator }, yes } => {
+            delete(&operator, Call { group, key, ..Call::default() }, yes)
+        }
         Remote::List { worlds, group, operator } => {
             let query: Vec<_> = worlds
                 .then_some(("worlds", "true"))

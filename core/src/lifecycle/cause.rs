@@ -14,6 +14,7 @@ pub enum Cause {
     PodNameTerminating,
     PodNameConflict,
     ClaimDeleting,
+    BucketUnavailable,
     ServerClaimRejected,
     ServerPodRejected,
     ServerRefused,
@@ -45,6 +46,7 @@ pub enum Cause {
     ScaledDown,
     NeverPlaced,
     GaveWay,
+    WorldTakenOver,
 }
 
 impl Cause {
@@ -63,7 +65,10 @@ impl Cause {
         matches!(self, GroupNotFound | GroupNotAccepted | BeyondCeiling | PodNameConflict | ClaimDeleting)
             || matches!(self, ServerClaimRejected | ServerPodRejected | ServerRefused | PodNeverCreated)
             || matches!(self, PodUnschedulable | NeverPlaced | ReadinessLost | DrainTimeout | PodLost)
-            || matches!(self, GameFailed | StartupTimeout | Flapping | RoundTooLong)
+            || matches!(
+                self,
+                GameFailed | StartupTimeout | Flapping | RoundTooLong | Self::WorldTakenOver | Self::BucketUnavailable
+            )
     }
 
     /// The cause in words.
@@ -76,6 +81,7 @@ impl Cause {
             Self::PodNameTerminating => "the last pod of this name is still going",
             Self::PodNameConflict => "a pod that is not ours has its name",
             Self::ClaimDeleting => "its world is being deleted",
+            Self::BucketUnavailable => "the bucket may have its world, and cannot say so now",
             Self::ServerClaimRejected => "the API server did not take its claim",
             Self::ServerPodRejected => "the API server did not take its pod",
             Self::ServerRefused => "no start would have made this Server",
@@ -99,6 +105,7 @@ impl Cause {
             Self::RoundTooLong => "its round ran past its group's maxRoundSeconds",
             Self::NeverPlaced => "no node took its pod in time",
             Self::GaveWay => "a round needs the room that it was kept warm in",
+            Self::WorldTakenOver => "another writer has taken its world over",
             Self::Idle => "nobody was on it for its group's idle timeout",
             Self::NodeDraining => "its node is leaving",
             Self::RetentionOver => "it was kept for as long as its group asks",

@@ -23,6 +23,8 @@ pub struct Facts {
     pub proxied_at: Option<Millis>,
     /// Its node is cordoned or about to go.
     pub node_leaving: bool,
+    /// Another writer has taken its world in the bucket, so nothing that is played there can be saved.
+    pub fenced: bool,
     /// Its claim waits for a volume, whatever the scheduler does.
     pub claim_binding: bool,
     /// Why it may not have a pod.

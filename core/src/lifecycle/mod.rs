@@ -151,7 +151,9 @@ impl Life {
                 Next::Do(Action::Stop(self.cause))
             }
             // It keeps its phase while it goes, or it would count against the ceiling again.
-            (Phase::Failed | Phase::Finished, _) if self.may_have_players(facts) => Next::Do(self.clear_out(facts, now)),
+            (Phase::Failed | Phase::Finished, _) if self.may_have_players(facts) => {
+                Next::Do(self.clear_out(facts, now))
+            }
             (Phase::Terminating | Phase::Finished | Phase::Failed, Some(_)) => Next::Do(Action::DeletePod),
             (Phase::Terminating | Phase::Finished | Phase::Failed, None) => {
                 Next::Do(if facts.pod.is_some() { Action::Wait(None) } else { Action::Release })
@@ -184,6 +186,7 @@ impl Life {
             (_, Game::Exited(_)) if facts.round_ended() => Next::Enter(Phase::Finished, Cause::RoundFinished),
             (_, Game::Exited(_)) => Next::Enter(Phase::Failed, Cause::GameFailed),
             _ if round_end.is_some_and(|end| now >= end) => Next::Enter(Phase::Failed, Cause::RoundTooLong),
+            _ if facts.fenced => Next::Do(Action::Stop(Cause::WorldTakenOver)),
             _ if facts.node_leaving => Next::Do(Action::Stop(Cause::NodeDraining)),
             (Phase::Ready, _) => self.serve(pod, facts, now),
             (Phase::Retiring, _) => self.retire(pod, facts, now),

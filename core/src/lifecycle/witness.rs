@@ -37,7 +37,11 @@ impl Counts {
     /// Adds a ping to a server that has an agent. Plugins can bend a ping, so it only renews the agent's own 0.
     #[must_use]
     pub fn confirmed(self, taken_at: Millis, players: Option<u32>) -> Self {
-        if players == Some(0) && self.players == players { self.answered(taken_at.max(self.taken_at), players) } else { self }
+        if players == Some(0) && self.players == players {
+            self.answered(taken_at.max(self.taken_at), players)
+        } else {
+            self
+        }
     }
 
     /// For how long it has been seen empty.

@@ -35,7 +35,10 @@ pub(super) fn check(report: &mut Report<'_>, spec: Json<'_>, kind: ImageKind) {
     require(at(&["playableSlots"]), &fits, "spec.playableSlots must not be above maxPlayers");
     require(at(&["minigame", "minPlayers"]), &fits, "spec.minigame.minPlayers must not be above maxPlayers");
     let is_node = |node: Json<'_>| {
-        node.string().unwrap_or_default().bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'.' | b'-'))
+        node.string()
+            .unwrap_or_default()
+            .bytes()
+            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'.' | b'-'))
     };
     require(at(&["joinPermission", "node"]), &is_node, "a permission node has only a-z, 0-9, _, . and -");
     let is_prefix = |prefix: Json<'_>| {

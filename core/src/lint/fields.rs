@@ -101,7 +101,10 @@ const GROUP_SPEC: Shape = Fields(&[
     optional("serverNameLabels", Counted(0, 8, &List(&Text(317)))),
     optional("apiAccess", OneOf(&["OwnKey", "AllKeys"])),
     optional("finishedRetentionSeconds", Whole(0)),
-    optional("joinPermission", Fields(&[optional("node", Text(128)), optional("mode", OneOf(&["Required", "DenyOnly"]))])),
+    optional(
+        "joinPermission",
+        Fields(&[optional("node", Text(128)), optional("mode", OneOf(&["Required", "DenyOnly"]))]),
+    ),
     optional("configOverlay", REFERENCE),
     optional("extraPlugins", EXTRA),
     optional("extraFiles", EXTRA),
@@ -112,7 +115,11 @@ const GROUP_SPEC: Shape = Fields(&[
     optional("enforcePlayableSlots", Bool),
     optional(
         "minigame",
-        Fields(&[optional("minPlayers", Whole(1)), optional("maxRoundSeconds", Whole(1)), optional("warmPool", Whole(0))]),
+        Fields(&[
+            optional("minPlayers", Whole(1)),
+            optional("maxRoundSeconds", Whole(1)),
+            optional("warmPool", Whole(0)),
+        ]),
     ),
     optional("scaling", SCALING),
     optional("replicas", Whole(0)),
@@ -123,13 +130,23 @@ const GROUP_SPEC: Shape = Fields(&[
 
 const STORAGE: Shape = Fields(&[
     required("size", Quantity),
-    optional("backend", OneOf(&["Claim"])),
+    optional("backend", OneOf(&["Claim", "ObjectStore"])),
     optional("storageClassName", TEXT),
     optional("accessModes", Counted(1, 3, &List(&OneOf(&["ReadWriteOnce", "ReadWriteOncePod", "ReadWriteMany"])))),
     optional("annotations", Counted(0, 64, &Map(&TEXT))),
     optional("keep", PATHS),
     optional("replace", PATHS),
-    optional("retention", NotRun),
+    optional("retention", RETENTION),
+]);
+
+const RETENTION: Shape = Fields(&[
+    optional("last", Whole(0)),
+    optional("hourly", Whole(0)),
+    optional("daily", Whole(0)),
+    optional("weekly", Whole(0)),
+    optional("monthly", Whole(0)),
+    optional("yearly", Whole(0)),
+    optional("maxAgeDays", Whole(1)),
 ]);
 
 const PATHS: Shape = Counted(1, crate::keep::MAX_ENTRIES, &List(&TEXT));

@@ -82,7 +82,9 @@ impl<G: Clone + Ord> Line<G> {
         match (&outcome, place.and_then(|place| self.0.get_mut(place))) {
             (Ok(_), Some(waiting)) => waiting.expires_at = now,
             (Err(_), Some(waiting)) => waiting.expires_at = expires_at,
-            (Err(_), None) if has_space => self.0.push(Waiting { game: game.clone(), queue: queue.to_owned(), expires_at }),
+            (Err(_), None) if has_space => {
+                self.0.push(Waiting { game: game.clone(), queue: queue.to_owned(), expires_at })
+            }
             _ => {}
         }
         outcome.map_err(|code| {

@@ -150,7 +150,8 @@ impl Minigame {
     pub fn check_players(self, most: u32, players: &[String]) -> Result<(), Refusal> {
         let (least, most) = (self.min_players, most.min(MOST_PLAYERS));
         let is_uuid = |text: &str| {
-            text.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && text.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
+            text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+                && text.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
         };
         let mut seen = BTreeSet::new();
         let message = if !(least as usize..=most as usize).contains(&players.len()) {

@@ -35,5 +35,8 @@ pub fn fields_of(group_type: &str) -> (&'static [&'static str], impl Iterator<It
         _ => &[],
     };
     let is_run = RUN_TYPES.contains(&group_type);
-    (required, BY_TYPE.into_iter().filter(move |(_, types)| is_run && !types.contains(&group_type)).map(|(field, _)| field))
+    (
+        required,
+        BY_TYPE.into_iter().filter(move |(_, types)| is_run && !types.contains(&group_type)).map(|(field, _)| field),
+    )
 }

@@ -47,6 +47,8 @@ pub struct GroupSpec {
     pub env: Vec<EnvVar>,
     /// What the plugins on its servers may do.
     pub api_access: Option<ApiAccess>,
+    /// Its `storage.backend` is ObjectStore.
+    pub in_bucket: bool,
 }
 
 /// A Server's `spec`.
@@ -128,7 +130,9 @@ impl ImageKind {
     /// Whether the operator sets up Velocity's forwarding. `server_type` is the group's `TYPE` if it has one, which
     /// is unknown if it comes from a Secret. Without forwarding, offline mode would let anyone in as anyone.
     pub fn forwards_by_paper(self, server_type: Option<Option<&str>>) -> bool {
-        let is_paper = |name: &str| ["PAPER", "PURPUR", "FOLIA", "PUFFERFISH", "LEAF"].iter().any(|it| name.eq_ignore_ascii_case(it));
+        let is_paper = |name: &str| {
+            ["PAPER", "PURPUR", "FOLIA", "PUFFERFISH", "LEAF"].iter().any(|it| name.eq_ignore_ascii_case(it))
+        };
         self == Self::Itzg && server_type.is_none_or(|name| name.is_some_and(is_paper))
     }
 

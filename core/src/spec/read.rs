@@ -182,7 +182,17 @@ impl FromJson for NetworkSpec {
 
 impl FromJson for GroupSpec {
     fn from_json(json: Json<'_>) -> Result<Self, Misread> {
-        let keys = ["networkRef", "type", "image", "imageKind", "maxInstances", "resources", "memberResources", "env", "apiAccess"];
+        let keys = [
+            "networkRef",
+            "type",
+            "image",
+            "imageKind",
+            "maxInstances",
+            "resources",
+            "memberResources",
+            "env",
+            "apiAccess",
+        ];
         let [network_ref, group_type, image, image_kind, max_instances, resources, member_resources, env, api_access] =
             entries(json, keys)?;
         Ok(Self {
@@ -195,6 +205,7 @@ impl FromJson for GroupSpec {
             member_resources: member_resources.optional()?,
             env: env.optional()?.unwrap_or_default(),
             api_access: api_access.optional()?,
+            in_bucket: json.get("storage").and_then(|storage| storage.get("backend")?.string()) == Some("ObjectStore"),
         })
     }
 }

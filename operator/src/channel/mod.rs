@@ -47,7 +47,12 @@ pub async fn enter(door: Arc<Door>, peer: Peer, request: Request) -> Response {
         };
         let (outbox, body) = Outbox::new(peer.cut);
         let session = Session::open(door.clone(), term, &caller, audience, outbox)?;
-        tokio::spawn(session.run(Streaming::new_request(wire::Reader(audience), request.into_body(), None, Some(longest))));
+        tokio::spawn(session.run(Streaming::new_request(
+            wire::Reader(audience),
+            request.into_body(),
+            None,
+            Some(longest),
+        )));
         Ok(([(header::CONTENT_TYPE, CONTENT_TYPE)], body).into_response())
     };
     open.await.unwrap_or_else(|refusal| status(refusal).into_http())

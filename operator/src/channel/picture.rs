@@ -30,7 +30,11 @@ pub async fn paint(term: Arc<Term>, namespace: String, changed: Arc<Notify>) {
         if Instant::now() >= resync {
             resync = next_resync();
             state.send_picture(&term, &namespace, Audience::Backend);
-            state.agents.0.get(&namespace).inspect(|listeners| listeners.send(Audience::Proxy, &state.full_sync(&namespace)));
+            state
+                .agents
+                .0
+                .get(&namespace)
+                .inspect(|listeners| listeners.send(Audience::Proxy, &state.full_sync(&namespace)));
         }
     }
 }
@@ -75,7 +79,11 @@ impl State {
         let players = roster.map(|entry| Player { uuid: &entry.uuid, name: &entry.name, server: &entry.server });
         let picture = audience.picture(groups, servers, players);
 
-        let entry = |Player { uuid, name, server }| proto::RosterEntry { uuid: uuid.into(), name: name.into(), server: server.into() };
+        let entry = |Player { uuid, name, server }| proto::RosterEntry {
+            uuid: uuid.into(),
+            name: name.into(),
+            server: server.into(),
+        };
         let proxies = self.agents.proxies(namespace).filter_map(|(name, listener)| {
             let pod = self.pods.get(&Key::new(namespace, name))?;
             Some(proto::ProxyState {

@@ -21,7 +21,9 @@ impl Member {
     }
 
     fn is_draining(&self) -> bool {
-        self.status.as_ref().is_some_and(|status| status.life().is_draining() && status.players != Some(0) || status.phase == Phase::Draining)
+        self.status.as_ref().is_some_and(|status| {
+            status.life().is_draining() && status.players != Some(0) || status.phase == Phase::Draining
+        })
     }
 }
 
@@ -57,7 +59,10 @@ impl State {
         let [was, is] = [before, after].map(|member| self.registration(key, member?));
         match is {
             _ if is == was => {}
-            None => listeners.send(Audience::Proxy, &order(Order::UnregisterServer(proto::UnregisterServer { name: key.name.clone() }))),
+            None => listeners.send(
+                Audience::Proxy,
+                &order(Order::UnregisterServer(proto::UnregisterServer { name: key.name.clone() })),
+            ),
             server => listeners.send(Audience::Proxy, &order(Order::RegisterServer(proto::RegisterServer { server }))),
         }
         if !before.is_some_and(Member::is_draining) {
@@ -82,12 +87,12 @@ impl State {
         }
     }
 
-    /// Puts an event of a Server on the agents' feed.
-    pub fn feed(&self, member: &Member, event: &Event) {
-        let (key, group) = (&event.key, member.parent.clone());
-        let message = format!("{}: {}", feed_name(&key.name, &group, member.key()), event.message);
-        let told = proto::CloudEvent { kind: event.reason.clone(), subject: key.name.clone(), group, message, warning: event.warning };
-        self.agents.feed(&key.namespace, self.is_private(key, member), &told);
+    /// Puts an event on the agents' feed.
+    pub fn feed(&self, event: &Event, group: &str, key: Option<&str>, is_private: bool) {
+        let (kind, subject) = (event.reason.clone(), event.key.name.clone());
+        let message = format!("{}: {}", feed_name(&subject, group, key), event.message);
+        let told = proto::CloudEvent { kind, subject, group: group.to_owned(), message, warning: event.warning };
+        self.agents.feed(&event.key.namespace, is_private, &told);
     }
 
     fn candidate<'a>(&self, key: &'a Key, member: &Member) -> Candidate<'a> {
@@ -116,7 +121,9 @@ impl State {
         let (Target::Server(name) | Target::Group(name)) = target;
         let named = caller.pod.sibling(name);
         let destination = match target {
-            Target::Server(_) => Destination::Server(name, self.servers.get(&named).map(|member| self.candidate(&named, member))),
+            Target::Server(_) => {
+                Destination::Server(name, self.servers.get(&named).map(|member| self.candidate(&named, member)))
+            }
             Target::Group(_) => {
                 let servers = self.members(&named).map(|(key, member)| self.candidate(key, member));
                 Destination::Group(name, self.group_spec(&named).map(|group| group.group_type), servers.collect())

@@ -63,19 +63,25 @@ impl Session {
         (notes.agent.heap_bytes, notes.agent.expected) = (count.heap_max_bytes, 0);
         notes.agent.playable_slots = u32::try_from(count.playable_slots).ok().filter(|&slots| slots > 0);
         let is_hasty = now - earlier.taken_at < COUNT_PAUSE && !ends_a_drain;
-        state.queue.after(Task::Server(key.clone()), Duration::from_millis(if is_hasty { COUNT_PAUSE.unsigned_abs() } else { 0 }));
+        state.queue.after(
+            Task::Server(key.clone()),
+            Duration::from_millis(if is_hasty { COUNT_PAUSE.unsigned_abs() } else { 0 }),
+        );
     }
 
     fn hear_proxy(&self, state: &mut State, report: FromProxy) {
         let (pod, now) = (&self.identity.pod, time::now());
         let is_known = |name: &str| state.servers.get(&pod.sibling(name)).is_some();
         let listener = state.agents.listener(pod, self.audience);
-        let Some(notes) = listener.filter(|it| it.pod_uid == self.identity.pod_uid).map(|it| &mut it.proxy) else { return };
+        let Some(notes) = listener.filter(|it| it.pod_uid == self.identity.pod_uid).map(|it| &mut it.proxy) else {
+            return;
+        };
         match report {
             FromProxy::PlayerCount(count) => notes.players = count.players,
             FromProxy::PlayerRoster(roster) => notes.roster = roster.players,
             FromProxy::PlayerJoinedServer(joined) if is_known(&joined.server) => {
-                let is_the_one = |entry: &&mut proto::RosterEntry| entry.uuid == joined.player || entry.name == joined.player;
+                let is_the_one =
+                    |entry: &&mut proto::RosterEntry| entry.uuid == joined.player || entry.name == joined.player;
                 if let Some(entry) = notes.roster.iter_mut().find(is_the_one) {
                     entry.server.clone_from(&joined.server);
                 }

@@ -40,7 +40,13 @@ pub struct Session {
 
 impl Session {
     /// Takes the place of the pod's last stream, and queues all that a new one gets first.
-    pub fn open(door: Arc<Door>, term: Arc<Term>, caller: &Caller, audience: Audience, outbox: Outbox) -> Result<Arc<Self>, Refusal> {
+    pub fn open(
+        door: Arc<Door>,
+        term: Arc<Term>,
+        caller: &Caller,
+        audience: Audience,
+        outbox: Outbox,
+    ) -> Result<Arc<Self>, Refusal> {
         let (settings, mut state) = (&term.replica.settings, term.state.lock());
         let identity = caller.as_agent(&state, audience)?;
         door.gate.count_agent_call(&identity, audience)?;
@@ -48,7 +54,10 @@ impl Session {
 
         let length = settings.session_length.as_secs().max(2);
         outbox.send(proto::ReportInterval { seconds: int(settings.report_interval().as_secs()) }.frame(audience));
-        outbox.send(proto::SessionDeadline { renew_after_seconds: int(length * 4 / 5), hard_deadline_seconds: int(length) }.frame(audience));
+        outbox.send(
+            proto::SessionDeadline { renew_after_seconds: int(length * 4 / 5), hard_deadline_seconds: int(length) }
+                .frame(audience),
+        );
         let listeners = state.agents.0.entry(namespace.clone()).or_insert_with(|| {
             let (changed, proxies, backends, pictures) = Default::default();
             let painter = term.spawn(picture::paint(term.clone(), namespace.clone(), Arc::clone(&changed)));

@@ -7,6 +7,7 @@ use futures::FutureExt as _;
 use spawngate_core::access::Target;
 use spawngate_core::answer::Refusal;
 use spawngate_core::api::Call;
+use spawngate_core::history::{HistoryCall, RestorePoint, RestorePoints, Restored};
 use spawngate_core::visibility::{Audience, check_announcement};
 use spawngate_core::{Code, Reason};
 
@@ -38,7 +39,8 @@ impl Session {
     }
 
     fn error(&self, refusal: Refusal) -> Answer {
-        let Refusal { reason, code, message, .. } = if self.audience == Audience::Backend { refusal.for_backend() } else { refusal };
+        let Refusal { reason, code, message, .. } =
+            if self.audience == Audience::Backend { refusal.for_backend() } else { refusal };
         let reason = match reason {
             _ if code == Code::BadRequest => request_error::Reason::Unspecified,
             Reason::NotFound => request_error::Reason::NotFound,
@@ -85,14 +87,34 @@ impl Session {
                     resources_understood: true,
                 })
             }
-            Request::StopServer(proto::StopServerRequest { server }) => {
-                Answer::StopServer(proto::StopServerResult { server: self.term.stop(&self.call_on_server(server)?).await?.name })
-            }
+            Request::StopServer(proto::StopServerRequest { server }) => Answer::StopServer(proto::StopServerResult {
+                server: self.term.stop(&self.call_on_server(server)?).await?.name,
+            }),
             Request::DeleteServer(proto::DeleteServerRequest { group, key }) => {
                 let deleted = self.term.delete_world(&self.call_on_key(group, key)?).await?;
-                Answer::DeleteServer(proto::DeleteServerResult { server: deleted.name.to_string(), world: deleted.world })
+                Answer::DeleteServer(proto::DeleteServerResult {
+                    server: deleted.name.to_string(),
+                    world: deleted.world,
+                })
             }
-            Request::ListRestorePoints(_) | Request::RestoreWorld(_) => return Err(bad(UNKNOWN_VERB)),
+            Request::ListRestorePoints(proto::ListRestorePointsRequest { group, key }) => {
+                let RestorePoints { points, settling } =
+                    self.term.restore_points(&self.call_on_history(group, key, None)?).await?;
+                let point = |RestorePoint { generation, taken_unix_millis, current }| proto::RestorePoint {
+                    generation,
+                    taken_unix_millis,
+                    current,
+                };
+                Answer::ListRestorePoints(proto::ListRestorePointsResult {
+                    points: points.into_iter().map(point).collect(),
+                    settling,
+                })
+            }
+            Request::RestoreWorld(proto::RestoreWorldRequest { group, key, generation }) => {
+                let Restored { generation, restored_from } =
+                    self.term.restore(&self.call_on_history(group, key, Some(generation))?).await?;
+                Answer::RestoreWorld(proto::RestoreWorldResult { generation, restored_from })
+            }
         })
     }
 
@@ -104,6 +126,11 @@ impl Session {
     fn call_on_key(&self, group: String, key: String) -> Result<Call, Refusal> {
         let call = self.call(Target::Key(&group, &key))?;
         Ok(Call { group, key, ..call })
+    }
+
+    fn call_on_history(&self, group: String, key: String, generation: Option<i64>) -> Result<HistoryCall, Refusal> {
+        let Call { namespace, group, key, .. } = self.call_on_key(group, key)?;
+        Ok(HistoryCall { namespace, group, key, generation })
     }
 
     fn call_on_server(&self, server: String) -> Result<Call, Refusal> {

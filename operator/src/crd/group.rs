@@ -10,6 +10,7 @@ use spawngate_core::Quantity;
 use spawngate_core::access::ApiAccess;
 use spawngate_core::lifecycle::Scaling;
 use spawngate_core::minigame::Minigame;
+use spawngate_core::retention::Retention;
 use spawngate_core::schema::manifest_quantity;
 use spawngate_core::spec::{GroupType, ImageKind, MemberResources, Reference, Resources};
 use spawngate_core::visibility::JoinPermission;
@@ -64,7 +65,7 @@ pub struct ServerGroupSpec {
     pub resources: Option<Resources>,
     /// Lets a start choose its own size.
     pub member_resources: Option<MemberResources>,
-    /// The claim that holds each world.
+    /// Where each world is kept.
     pub storage: Option<Storage>,
     /// Stops a member once it has been seen empty for this long. Without it, an empty member runs on.
     #[schemars(range(min = 1))]
@@ -118,6 +119,13 @@ pub struct ServerGroupSpec {
     pub substitution: Option<Substitution>,
 }
 
+impl ServerGroupSpec {
+    /// Its storage, if that is the bucket.
+    pub(crate) fn in_bucket(&self) -> Option<&Storage> {
+        self.storage.as_ref().filter(|storage| storage.backend.as_deref() == Some("ObjectStore"))
+    }
+}
+
 /// A shared claim or an image.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -164,15 +172,15 @@ impl Default for Drain {
     }
 }
 
-/// The claim that holds each world.
+/// Where each world is kept.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Storage {
     /// Raising it grows the claim of each running server, and of the others at their next start.
     #[schemars(schema_with = "manifest_quantity")]
     pub size: Quantity,
-    /// Where worlds are kept.
-    #[schemars(extend("enum" = ["Claim"]))]
+    /// Where worlds are kept. The default is Claim. A change moves no world.
+    #[schemars(extend("enum" = ["Claim", "ObjectStore"]))]
     pub backend: Option<String>,
     /// The cluster's default class, unless it is set.
     #[schemars(length(max = 253))]
@@ -184,12 +192,14 @@ pub struct Storage {
     /// For each new claim.
     #[schemars(extend("maxProperties" = 64))]
     pub annotations: Option<BTreeMap<String, String>>,
-    /// The paths below /data that outlast a start. Names may have * and ?.
+    /// The paths below /data that outlast a start, and are saved to a bucket. Names may have * and ?.
     #[schemars(length(min = 1, max = 64), inner(length(max = 256)))]
     pub keep: Option<Vec<String>>,
     /// The paths that may be deleted at a start though they look like a world.
     #[schemars(length(min = 1, max = 64), inner(length(max = 256)))]
     pub replace: Option<Vec<String>>,
+    /// The history that a world in the bucket keeps. Without it, none.
+    pub retention: Option<Retention>,
 }
 
 fn read_write_once() -> Vec<String> {

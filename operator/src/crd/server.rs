@@ -129,12 +129,15 @@ pub struct ServerStatus {
     /// Since when the scheduler has found no node for it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unschedulable_since: Option<Time>,
+    /// Its game is over, and its pod stays until its world is in the bucket.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub uploading: bool,
     /// How often in a row it stopped being Ready.
     pub readiness_losses: u32,
     /// Why its claim could not be grown.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub storage_resize_error: Option<String>,
-    /// Ready, whose reason says why it is in its phase, and HeapMismatch.
+    /// Ready, whose reason says why it is in its phase, HeapMismatch and WorldSynced.
     pub conditions: Vec<Condition>,
 }
 

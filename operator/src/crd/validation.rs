@@ -54,7 +54,8 @@ fn group(schema: &mut Schema<'_>) -> anyhow::Result<()> {
         }
     }
     agent_fields(schema)?;
-    schema.refuse("spec.storage", &["retention"], "object")?;
+    let in_bucket = "!has(self.retention) || has(self.backend) && self.backend == 'ObjectStore'";
+    schema.rule("spec.storage", in_bucket, "spec.storage.retention needs the backend ObjectStore")?;
     schema.immutable("spec.storage", "storageClassName")?;
     schema.immutable("spec.storage", "accessModes")?;
     schema.rule("spec.scaling", "self.minReplicas <= self.maxReplicas", "minReplicas must not be above maxReplicas")?;
@@ -105,14 +106,19 @@ fn agent_fields(schema: &mut Schema<'_>) -> anyhow::Result<()> {
     schema.rule("spec", fits, "spec.playableSlots must not be above maxPlayers")?;
     let fits = "!has(self.minigame) || self.minigame.minPlayers <= self.maxPlayers";
     schema.rule("spec", fits, "spec.minigame.minPlayers must not be above maxPlayers")?;
-    schema.rule("spec.attributes", "self.all(key, size(key) <= 64)", "a key of spec.attributes has at most 64 characters")?;
+    schema.rule(
+        "spec.attributes",
+        "self.all(key, size(key) <= 64)",
+        "a key of spec.attributes has at most 64 characters",
+    )?;
 
     let plain = r"!self.matches(r'[\[\]\\\n\r]|[*][*]|(^|/)[.]{0,2}(/|$)')";
     for list in ["spec.storage.keep[]", "spec.storage.replace[]"] {
         let message = "an entry is a plain path below /data, whose names may have * and ?";
         schema.rule(list, plain, message)?;
     }
-    let needs_keep = format!("has(self.keep) || !has(self.replace) && !({})", in_bucket.replace("self.storage", "self"));
+    let needs_keep =
+        format!("has(self.keep) || !has(self.replace) && !({})", in_bucket.replace("self.storage", "self"));
     schema.rule("spec.storage", &needs_keep, "spec.storage.keep is required with replace, and for ObjectStore")?;
     let apart = "!has(self.keep) || !has(self.replace) || self.replace.all(entry, !(entry in self.keep))";
     schema.rule("spec.storage", apart, "no entry may be in both keep and replace")

@@ -80,15 +80,22 @@ impl Caller {
 
     /// The account, the pod's labels and the session must all agree on what the caller is.
     pub fn as_agent(&self, state: &State, audience: Audience) -> Result<Identity, Refusal> {
-        let (account, role) = if audience == Audience::Proxy { (PROXY_ACCOUNT, "proxy") } else { (SERVICE_ACCOUNT, "server") };
+        let (account, role) =
+            if audience == Audience::Proxy { (PROXY_ACCOUNT, "proxy") } else { (SERVICE_ACCOUNT, "server") };
         let unknown = |why: &str| Refusal::new(Code::Unauthenticated, format!("this token {why}"));
-        let (namespace, name) = self.account().filter(|_| self.has_our_audience).ok_or_else(|| unknown("lacks the audience spawnery-operator"))?;
+        let (namespace, name) = self
+            .account()
+            .filter(|_| self.has_our_audience)
+            .ok_or_else(|| unknown("lacks the audience spawnery-operator"))?;
         let key = Key::new(namespace, self.extra("pod-name").unwrap_or_default());
         let pod = state.pods.get(&key).filter(|pod| Some(&*pod.uid) == self.extra("pod-uid"));
-        let pod = pod.ok_or_else(|| unknown("is not that of a present pod with the label spawnery.cloud/managed-by"))?;
+        let pod =
+            pod.ok_or_else(|| unknown("is not that of a present pod with the label spawnery.cloud/managed-by"))?;
         let server = state.servers.get(&key).filter(|server| pod.owner.as_ref() == Some(&server.uid));
         if name != account || pod.role != role || server.is_some() == (audience == Audience::Proxy) {
-            let message = format!("this is for a {role}'s pod: one with the account {account} and the label spawnery.cloud/role={role}");
+            let message = format!(
+                "this is for a {role}'s pod: one with the account {account} and the label spawnery.cloud/role={role}"
+            );
             return Err(Refusal::new(Code::Forbidden, message));
         }
         let group = server.map_or(&pod.group, |server| &server.parent).clone();
@@ -112,7 +119,8 @@ impl Gate {
     pub fn new(replica: &Replica) -> Self {
         let quota = Quota::per_second(replica.settings.rate).allow_burst(replica.settings.burst);
         let agent_quota = |factor: u32| {
-            let times = |factor| replica.settings.agent_rate.saturating_mul(NonZeroU32::new(factor).unwrap_or(NonZeroU32::MIN));
+            let times =
+                |factor| replica.settings.agent_rate.saturating_mul(NonZeroU32::new(factor).unwrap_or(NonZeroU32::MIN));
             RateLimiter::keyed(Quota::per_second(times(factor)).allow_burst(times(8 * factor)))
         };
         Self {
@@ -166,7 +174,8 @@ impl Gate {
                 if let Some(user) =
                     UserInfo::deserialize(&status["user"]).ok().filter(|_| status["authenticated"] == true)
                 {
-                    let mut caller = Caller { user, digest, identity: String::new(), token: token.to_owned(), has_our_audience };
+                    let mut caller =
+                        Caller { user, digest, identity: String::new(), token: token.to_owned(), has_our_audience };
                     caller.identity = format!("{:?} {:?}", caller.user.username, caller.extra("pod-uid"));
                     return Ok(Some(Arc::new(caller)));
                 }
@@ -195,7 +204,10 @@ impl Gate {
         if let Some((own, SERVICE_ACCOUNT)) = caller.account() {
             let namespace = namespace.unwrap_or(own);
             let state = term.state.lock();
-            caller.as_agent(&state, Audience::Backend)?.plugin(&state).map_or(Ok(()), |plugin| plugin.may(Some(namespace), target))?;
+            caller
+                .as_agent(&state, Audience::Backend)?
+                .plugin(&state)
+                .map_or(Ok(()), |plugin| plugin.may(Some(namespace), target))?;
             return Ok(Some(namespace.to_owned()));
         }
         let places =

@@ -69,7 +69,8 @@ impl Forwarder {
         for name in [header::AUTHORIZATION, header::CONTENT_TYPE] {
             request = parts.headers.get(&name).into_iter().fold(request, |request, value| request.header(&name, value));
         }
-        let (client, body) = if is_grpc { (&self.sessions, body) } else { (&self.calls, http::read(body).await?.into()) };
+        let (client, body) =
+            if is_grpc { (&self.sessions, body) } else { (&self.calls, http::read(body).await?.into()) };
         let request = request.header(PASSED_ON, &self.password).body(body).map_err(|_| no_leader())?;
         let response = tokio::time::timeout(TIMEOUT, client.request(request)).await;
         let mut response = response.ok().and_then(Result::ok).ok_or_else(no_leader)?.map(Body::new);

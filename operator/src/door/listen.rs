@@ -25,9 +25,15 @@ const LAST_REQUESTS: Duration = Duration::from_secs(2);
 pub async fn serve(mut listener: TcpListener, door: Arc<Door>, stopping: CancellationToken) {
     let connections = GracefulShutdown::new();
     // Axum's `accept` waits out a lack of file descriptors.
-    while let Some((stream, address)) = stopping.run_until_cancelled(axum::serve::Listener::accept(&mut listener)).await {
+    while let Some((stream, address)) = stopping.run_until_cancelled(axum::serve::Listener::accept(&mut listener)).await
+    {
         let peer = Peer { ip: address.ip(), cut: CancellationToken::new() };
-        tokio::spawn(peer.cut.clone().run_until_cancelled_owned(connect(stream, peer, door.clone(), connections.watcher())));
+        tokio::spawn(peer.cut.clone().run_until_cancelled_owned(connect(
+            stream,
+            peer,
+            door.clone(),
+            connections.watcher(),
+        )));
     }
     _ = tokio::time::timeout(LAST_REQUESTS, connections.shutdown()).await;
 }
@@ -37,7 +43,8 @@ async fn connect(stream: TcpStream, peer: Peer, door: Arc<Door>, shutdown: Watch
     let handshake = TlsAcceptor::from(door.replica.authority.server_config()).accept(stream);
     let Ok(Ok(stream)) = tokio::time::timeout(HANDSHAKE, handshake).await else { return };
     let builder = Builder::new(TokioExecutor::new());
-    let mut builder = if stream.get_ref().1.alpn_protocol() == Some(b"h2") { builder.http2_only() } else { builder.http1_only() };
+    let mut builder =
+        if stream.get_ref().1.alpn_protocol() == Some(b"h2") { builder.http2_only() } else { builder.http1_only() };
     builder.http1().timer(TokioTimer::new()).header_read_timeout(IDLE);
     builder.http2().timer(TokioTimer::new()).keep_alive_interval(PING_PERIOD);
     let service = service_fn(move |request: hyper::Request<_>| {

@@ -54,7 +54,11 @@ impl Door {
     }
 
     async fn enter(self: Arc<Self>, peer: Peer, request: Request) -> Response {
-        if channel::is_grpc(&request) { channel::enter(self, peer, request).await } else { http::enter(self, peer, request).await }
+        if channel::is_grpc(&request) {
+            channel::enter(self, peer, request).await
+        } else {
+            http::enter(self, peer, request).await
+        }
     }
 
     pub async fn pass(&self, peer: &Peer, request: Request) -> Result<Passage, Refusal> {

@@ -34,7 +34,12 @@ pub async fn enter(door: Arc<Door>, peer: Peer, request: Request) -> Response {
     answer.await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
 }
 
-async fn answer(door: &Arc<Door>, peer: &Peer, route: Result<Route, Refusal>, request: Request) -> Result<Response, Refusal> {
+async fn answer(
+    door: &Arc<Door>,
+    peer: &Peer,
+    route: Result<Route, Refusal>,
+    request: Request,
+) -> Result<Response, Refusal> {
     match door.pass(peer, request).await? {
         Passage::Elsewhere(response) => Ok(response),
         Passage::Here(term, caller, request) => {

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use spawngate_core::RULES_VERSION;
 use spawngate_core::answer::{Accepted, Bounds, Deleted, Refusal, Stopped};
 use spawngate_core::api::{Call, Listing, Op, WatchEvent};
+use spawngate_core::history::{HistoryCall, RestorePoints, Restored};
 use spawngate_core::minigame::{RoundCall, RoundStarted};
 
 use super::routes::Route;
@@ -32,6 +33,10 @@ pub fn openapi() -> Value {
                 ("Stop a key, and delete its world for good", types.subschema_for::<Deleted>().into())
             }
             Route::Round => ("Start a round of a minigame", types.subschema_for::<RoundStarted>().into()),
+            Route::RestorePoints => {
+                ("The generations that a world keeps", types.subschema_for::<RestorePoints>().into())
+            }
+            Route::Restore => ("Put a stopped world back to one of them", types.subschema_for::<Restored>().into()),
             Route::Servers => ("List servers, and worlds", types.subschema_for::<Listing>().into()),
             Route::Watch => ("Follow servers, one event a line", types.subschema_for::<WatchEvent>().into()),
             Route::OpenApi => ("This document", json!({"type": "object"})),
@@ -58,6 +63,7 @@ pub fn openapi() -> Value {
         let body = match route {
             Route::Decide(_) => Some(types.subschema_for::<Call>()),
             Route::Round => Some(types.subschema_for::<RoundCall>()),
+            Route::RestorePoints | Route::Restore => Some(types.subschema_for::<HistoryCall>()),
             _ => None,
         };
         if let Some(body) = body {

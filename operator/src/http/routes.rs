@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use spawngate_core::access::Target;
 use spawngate_core::answer::{Refusal, write_ok};
 use spawngate_core::api::{Call, Listing, Op};
+use spawngate_core::history::HistoryCall;
 use spawngate_core::minigame::RoundCall;
 use spawngate_core::text::{Printable, Quoted};
 use spawngate_core::{Code, Kind, RULES_VERSION};
@@ -27,6 +28,8 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 pub enum Route {
     Decide(Op),
     Round,
+    RestorePoints,
+    Restore,
     Snapshot,
     Servers,
     Watch,
@@ -35,13 +38,23 @@ pub enum Route {
 
 impl Route {
     pub fn all() -> impl Iterator<Item = Self> {
-        Op::ALL.map(Self::Decide).into_iter().chain([Self::Round, Self::Snapshot, Self::Servers, Self::Watch, Self::OpenApi])
+        Op::ALL.map(Self::Decide).into_iter().chain([
+            Self::Round,
+            Self::RestorePoints,
+            Self::Restore,
+            Self::Snapshot,
+            Self::Servers,
+            Self::Watch,
+            Self::OpenApi,
+        ])
     }
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Decide(op) => op.name(),
             Self::Round => "round",
+            Self::RestorePoints => "restore-points",
+            Self::Restore => "restore",
             Self::Snapshot => "snapshot",
             Self::Servers => "servers",
             Self::Watch => "watch",
@@ -50,7 +63,11 @@ impl Route {
     }
 
     pub fn method(self) -> Method {
-        if matches!(self, Self::Decide(_) | Self::Round) { Method::POST } else { Method::GET }
+        if matches!(self, Self::Decide(_) | Self::Round | Self::RestorePoints | Self::Restore) {
+            Method::POST
+        } else {
+            Method::GET
+        }
     }
 
     /// The keys that its query may have.
@@ -59,7 +76,7 @@ impl Route {
             Self::Snapshot => &["namespace", "full"],
             Self::Servers => &["namespace", "group", "worlds"],
             Self::Watch => &["namespace", "group", "server"],
-            Self::Decide(_) | Self::Round | Self::OpenApi => &[],
+            Self::Decide(_) | Self::Round | Self::RestorePoints | Self::Restore | Self::OpenApi => &[],
         }
     }
 
@@ -110,7 +127,21 @@ pub async fn answer(
     let authorize = |verbs, target| door.gate.authorize(term, &caller, filter.namespace.as_deref(), verbs, target);
     match route {
         Route::Decide(op) => decide(door, term, &caller, op, Call::read(op, &read(request.into_body()).await?)?).await,
-        Route::Round => round(door, term, &caller, parse(&read(request.into_body()).await?)?).await,
+        Route::Round => {
+            let mut call: RoundCall = parse(request).await?;
+            place(&mut call.namespace, door, term, &caller, &["start"], (&call.game, "")).await?;
+            Ok(accepted(&term.start_round(&call).await?))
+        }
+        Route::RestorePoints => {
+            let mut call: HistoryCall = parse(request).await?;
+            place(&mut call.namespace, door, term, &caller, &["restore", "list"], (&call.group, &call.key)).await?;
+            Ok(accepted(&term.restore_points(&call).await?))
+        }
+        Route::Restore => {
+            let mut call: HistoryCall = parse(request).await?;
+            place(&mut call.namespace, door, term, &caller, &["restore"], (&call.group, &call.key)).await?;
+            Ok(accepted(&term.restore(&call).await?))
+        }
         Route::Watch => watch::open(door.clone(), term.clone(), caller, filter).await,
         Route::OpenApi => Ok(json(StatusCode::OK, openapi().to_string())),
         Route::Snapshot => {
@@ -124,11 +155,13 @@ pub async fn answer(
         }
         Route::Servers => {
             let namespace = authorize(&["list"], Target::Fleet).await?;
-            let (state, namespace) = (term.state.lock(), namespace.as_deref());
+            let namespace = namespace.as_deref();
+            let stored = term.stored_worlds(namespace, |group| filter.worlds && filter.has_group(group)).await?;
+            let state = term.state.lock();
             let servers = state.server_infos(namespace).filter(|server| filter.has_group(&server.group)).collect();
-            let worlds = filter
-                .worlds
-                .then(|| state.world_infos(namespace).filter(|world| filter.has_group(&world.group)).collect());
+            let worlds = filter.worlds.then(|| {
+                state.world_infos(namespace).filter(|world| filter.has_group(&world.group)).chain(stored).collect()
+            });
             drop(state);
             Ok(accepted(&Listing { servers, worlds }))
         }
@@ -156,15 +189,25 @@ async fn decide(door: &Door, term: &Arc<Term>, caller: &Caller, op: Op, mut call
     })
 }
 
-async fn round(door: &Door, term: &Arc<Term>, caller: &Caller, mut call: RoundCall) -> Result<Response, Refusal> {
-    let namespace = call.namespace.as_deref().filter(|namespace| !namespace.is_empty());
-    let allowed = door.gate.authorize(term, caller, namespace, &["start"], Target::Key(&call.game, "")).await?;
-    call.namespace = Some(allowed.map_or_else(|| term.home(Kind::Group, &call.game), Ok)?);
-    Ok(accepted(&term.start_round(&call).await?))
+/// Sets `namespace` to the one in which the caller may act on this group and key.
+async fn place(
+    namespace: &mut Option<String>,
+    door: &Door,
+    term: &Term,
+    caller: &Caller,
+    verbs: &[&'static str],
+    (group, key): (&str, &str),
+) -> Result<(), Refusal> {
+    let asked = namespace.as_deref().filter(|namespace| !namespace.is_empty());
+    let allowed = door.gate.authorize(term, caller, asked, verbs, Target::Key(group, key)).await?;
+    *namespace = Some(allowed.map_or_else(|| term.home(Kind::Group, group), Ok)?);
+    Ok(())
 }
 
-fn parse<T: serde::de::DeserializeOwned>(body: &[u8]) -> Result<T, Refusal> {
-    serde_json::from_slice(body).map_err(|error| Refusal::new(Code::BadRequest, Printable::cut(&error.to_string(), 300).to_string()))
+async fn parse<T: serde::de::DeserializeOwned>(request: Request) -> Result<T, Refusal> {
+    let unreadable =
+        |error: serde_json::Error| Refusal::new(Code::BadRequest, Printable::cut(&error.to_string(), 300).to_string());
+    serde_json::from_slice(&read(request.into_body()).await?).map_err(unreadable)
 }
 
 pub async fn read(body: Body) -> Result<Bytes, Refusal> {

@@ -54,6 +54,11 @@ impl Blueprint<'_> {
         let (group, storage) = (self.template.group, self.template.group.storage.as_ref());
         for (name, value) in [
             ("SPAWNERY_SUBSTITUTION_PREFIX", group.substitution.as_ref().map(|it| it.prefix.clone())),
+            ("SPAWNERY_WORLD_SYNC", group.in_bucket().map(|_| "1".to_owned())),
+            (
+                "SPAWNERY_WORLD_SYNC_INTERVAL",
+                group.in_bucket().map(|_| format!("{}s", self.replica.settings.snapshot_seconds())),
+            ),
             ("SPAWNERY_KEEP", storage.and_then(|storage| Some(storage.keep.as_ref()?.join("\n")))),
             ("SPAWNERY_REPLACE", storage.and_then(|storage| Some(storage.replace.as_ref()?.join("\n")))),
         ] {

@@ -57,12 +57,13 @@ impl Files {
 impl Blueprint<'_> {
     pub(super) fn files(&self) -> Files {
         let (group, mut files) = (self.template.group, Files::default());
-        let data = match self.key {
+        let data = match self.key.filter(|_| group.in_bucket().is_none()) {
             Some(_) => json!({"persistentVolumeClaim": {"claimName": claim_name(self.name)}}),
             None => json!({"emptyDir": {}}),
         };
         files.add("data", data, json!({"mountPath": "/data"}));
         files.add("tmp", json!({"emptyDir": {}}), json!({"mountPath": "/tmp"}));
+        files.volumes.extend(group.in_bucket().map(|_| json!({"name": "worlds-state", "emptyDir": {}})));
         let projected = |sources: &[Value]| json!({"projected": {"sources": sources}});
         if self.kind() == ImageKind::Spawnery || group.api_access.is_some() {
             let token =

@@ -3,17 +3,20 @@
 mod env;
 mod files;
 mod round;
+mod sidecar;
 
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use spawngate_core::admission::PodSize;
 use spawngate_core::names::{
-    API_VERSION, GROUP_LABEL, KEY_LABEL, MANAGED_BY, MANAGED_BY_LABEL, NETWORK_LABEL, ROLE_LABEL, SERVER_LABEL, claim_name,
+    API_VERSION, GROUP_LABEL, KEY_LABEL, MANAGED_BY, MANAGED_BY_LABEL, NETWORK_LABEL, ROLE_LABEL, SERVER_LABEL,
+    claim_name,
 };
 use spawngate_core::spec::ImageKind;
 
 pub use round::QUEUE_LABEL;
+pub use sidecar::SIDECAR;
 
 use crate::crd::{Round, Storage};
 use crate::digest::hex_digest;
@@ -39,6 +42,7 @@ pub const NEEDS_PING: &str = "spawnery.cloud/ready-by-ping";
 pub struct Blueprint<'a> {
     pub replica: &'a Replica,
     pub template: Template<'a>,
+    pub namespace: &'a str,
     pub group: &'a str,
     pub name: &'a str,
     pub uid: &'a str,
@@ -58,7 +62,11 @@ impl Template<'_> {
             [group.mounts, group.pod_labels, group.server_name_labels, group.api_access, self.scheduling()],
             [group.config_overlay, group.extra_plugins, group.extra_files, group.substitution],
             [group.termination_grace_period_seconds, group.storage.as_ref().map(|it| (&it.keep, &it.replace))],
-            [self.network.forwarding_secret_ref, defaults.map(|it| (&it.resources, &it.image_pull_secrets, &it.minecraft_version))],
+            [group.in_bucket().map(|storage| [storage.retention])],
+            [
+                self.network.forwarding_secret_ref,
+                defaults.map(|it| (&it.resources, &it.image_pull_secrets, &it.minecraft_version))
+            ],
         ]);
         let mut hash = hex_digest(inputs.to_string().as_bytes());
         hash.truncate(16);
@@ -109,7 +117,7 @@ impl Blueprint<'_> {
         files.annotations.extend((kind != ImageKind::Spawnery).then(|| (NEEDS_PING.to_owned(), "true".to_owned())));
         let user = group.run_as_user.unwrap_or(if kind == ImageKind::Spawnery { 10001 } else { 1000 });
         let owner = json!({"apiVersion": API_VERSION, "kind": "Server", "name": self.name, "uid": self.uid, "controller": true});
-        json!({
+        let mut pod = json!({
             "metadata": {"name": self.name, "labels": labels, "annotations": files.annotations, "ownerReferences": [owner]},
             "spec": {
                 "restartPolicy": "Never",
@@ -137,12 +145,18 @@ impl Blueprint<'_> {
                     "resources": self.size.resources,
                     "volumeMounts": files.mounts,
                     "readinessProbe": probe(kind),
-                    // An image that keeps its world outside /data then fails at once, and does not lose it at its stop.
-                    "securityContext": {"readOnlyRootFilesystem": true, "allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}},
+                    "securityContext": confinement(),
                 }],
             },
-        })
+        });
+        group.in_bucket().inspect(|storage| self.add_sidecar(&mut pod["spec"], storage));
+        pod
     }
+}
+
+/// With a read-only root, an image that keeps its world outside /data fails at once, and does not lose it at its stop.
+fn confinement() -> Value {
+    json!({"readOnlyRootFilesystem": true, "allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}})
 }
 
 /// No probe waits before its first try. Each is forgiven for some 15 seconds, as in a long garbage collection.

@@ -19,7 +19,11 @@ impl Template<'_> {
         let own = self.group.server_name_labels.iter().flatten().map(|key| (key.clone(), name.to_owned()));
         let round = round.into_iter().flat_map(|round| {
             let naming = self.network.minigames.clone().unwrap_or_default();
-            [(naming.discovery_label, "true"), (naming.server_name_label, name), (QUEUE_LABEL.to_owned(), &round.queue_id)]
+            [
+                (naming.discovery_label, "true"),
+                (naming.server_name_label, name),
+                (QUEUE_LABEL.to_owned(), &round.queue_id),
+            ]
         });
         own.chain(round.map(|(key, value)| (key, value.to_owned()))).collect()
     }
@@ -41,7 +45,8 @@ pub(super) fn steered(mut affinity: Value, node: &str) -> Value {
     let terms = &mut affinity["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"];
     let narrowed = terms.as_array().cloned().unwrap_or_else(|| vec![json!({})]).into_iter().map(|mut term| {
         let own = term["matchFields"].as_array().cloned().unwrap_or_default().into_iter();
-        term["matchFields"] = own.chain([json!({"key": "metadata.name", "operator": "In", "values": [node]})]).collect();
+        term["matchFields"] =
+            own.chain([json!({"key": "metadata.name", "operator": "In", "values": [node]})]).collect();
         term
     });
     *terms = narrowed.collect();

@@ -16,7 +16,8 @@ use crate::state::{Group, Member, State, Template};
 use crate::term::Term;
 use crate::time;
 
-const BUDGETS: Resource = Resource { api_version: "policy/v1", kind: "PodDisruptionBudget", plural: "poddisruptionbudgets" };
+const BUDGETS: Resource =
+    Resource { api_version: "policy/v1", kind: "PodDisruptionBudget", plural: "poddisruptionbudgets" };
 
 pub async fn reconcile(term: &Arc<Term>, key: &Key) -> Result<(), Error> {
     let (group, (status, backing_off), superseded) = {
@@ -68,10 +69,8 @@ fn status(term: &Term, state: &State, key: &Key, group: &Group) -> (GroupStatus,
         status.online_players = add(status.online_players, server.players.unwrap_or(0));
         if server.phase == Phase::Ready {
             status.ready_replicas += 1;
-            status.free_slots = add(
-                status.free_slots,
-                server.players.map_or(0, |players| state.free_slots(name, member, players)),
-            );
+            status.free_slots =
+                add(status.free_slots, server.players.map_or(0, |players| state.free_slots(name, member, players)));
         }
     }
 
@@ -80,8 +79,8 @@ fn status(term: &Term, state: &State, key: &Key, group: &Group) -> (GroupStatus,
     status.failure_streak_key = format!("{hash}/{}", group.retry.as_deref().unwrap_or_default());
     let rounds = if status.failure_streak_key == earlier.failure_streak_key { earlier.consecutive_failures } else { 0 };
     let notes = state.group_notes.get(key).copied().unwrap_or_default();
-    let streak =
-        Streak { rounds, last_failure_at: earlier.last_failure_at.map(Time::millis) }.observe(notes.failed_at, notes.ready_at);
+    let streak = Streak { rounds, last_failure_at: earlier.last_failure_at.map(Time::millis) }
+        .observe(notes.failed_at, notes.ready_at);
     (status.consecutive_failures, status.last_failure_at) = (streak.rounds, streak.last_failure_at.map(Time::at));
     let health = streak.health(time::now());
     let backing_off = health
@@ -129,7 +128,11 @@ fn status(term: &Term, state: &State, key: &Key, group: &Group) -> (GroupStatus,
 
 /// A round is kept for its repeats, however many fail.
 fn superseded(state: &State, key: &Key) -> Vec<(Key, Arc<Member>)> {
-    let failed = state.members(key).filter(|(_, it)| it.phase() == Phase::Failed && !it.deleting && it.round().is_none());
-    let failures = failed.map(|(name, member)| (member.status.as_ref().and_then(|status| status.failed_at).map(Time::millis), name));
-    superseded_failures(failures.collect()).filter_map(|name| Some((name.clone(), state.servers.get(name)?.clone()))).collect()
+    let failed =
+        state.members(key).filter(|(_, it)| it.phase() == Phase::Failed && !it.deleting && it.round().is_none());
+    let failures = failed
+        .map(|(name, member)| (member.status.as_ref().and_then(|status| status.failed_at).map(Time::millis), name));
+    superseded_failures(failures.collect())
+        .filter_map(|name| Some((name.clone(), state.servers.get(name)?.clone())))
+        .collect()
 }

@@ -6,11 +6,14 @@ mod observe;
 mod provision;
 mod server;
 mod size;
+mod sync;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Serialize;
+
+pub use sync::{SYNCED, SyncNotes};
 
 use crate::cluster::{Error, Key, Write};
 use crate::crd::Condition;

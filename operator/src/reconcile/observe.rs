@@ -52,6 +52,7 @@ pub fn observe(term: &Arc<Term>, state: &mut State, key: &Key, server: &Member, 
         counts,
         proxied_at: state.agents.proxied_at(key),
         node_leaving: pod.as_ref().is_some_and(|pod| is_leaving(term, state, pod)),
+        fenced: state.notes.get(key).is_some_and(|notes| notes.sync.is_fenced()),
         claim_binding: before.phase == Phase::Pending && is_claim_binding(state, key),
         obstacle: obstacle.map(|(cause, _)| *cause),
         timeouts: timeouts(term, group),
@@ -76,7 +77,8 @@ pub fn observe(term: &Arc<Term>, state: &mut State, key: &Key, server: &Member, 
     let kept = status.ready_condition().filter(|_| before.phase.has_ended()).map(|ready| ready.message.clone());
     status.set_life(&life, &kept.unwrap_or_else(|| describe(life.cause)));
     let mut news: Vec<_> = causes.into_iter().map(|cause| (word(cause), cause.is_warning(), describe(cause))).collect();
-    let heaps = server.sizes().and_then(|sizes| sizes.heap).zip(state.notes.get(key).map(|notes| notes.agent.heap_bytes));
+    let heaps =
+        server.sizes().and_then(|sizes| sizes.heap).zip(state.notes.get(key).map(|notes| notes.agent.heap_bytes));
     if let Some((is_off, message)) = heaps.and_then(|(asked, reported)| heap_mismatch(asked, reported))
         && status.set_condition("HeapMismatch", is_off, if is_off { "HeapMismatched" } else { "HeapAsAsked" }, &message)
     {
@@ -97,6 +99,7 @@ pub fn observe(term: &Arc<Term>, state: &mut State, key: &Key, server: &Member, 
     if let Some(pod) = &pod {
         (status.pod_uid, status.node) = (Some(pod.uid.clone()), pod.node.clone());
     }
+    super::sync::follow(term, state, key, pod.as_deref(), &mut status);
     keep_pinging(term, state, key, server, running, &life, &facts);
     remember(state, key, server, &life, action);
     let occupied = life.is_occupied(&facts, pod.as_ref().is_some_and(|pod| pod.occupied));
@@ -121,13 +124,23 @@ fn hear_agent(term: &Term, state: &mut State, key: &Key, now: Millis) -> Agent {
     agent
 }
 
-fn keep_pinging(term: &Arc<Term>, state: &mut State, key: &Key, server: &Member, running: Option<&Pod>, life: &Life, facts: &Facts) {
+fn keep_pinging(
+    term: &Arc<Term>,
+    state: &mut State,
+    key: &Key,
+    server: &Member,
+    running: Option<&Pod>,
+    life: &Life,
+    facts: &Facts,
+) {
     let notes = state.notes.entry(key.clone()).or_default();
     let listens = running.filter(|pod| (pod.facts.ready || life.was_ready) && life.phase != Phase::Terminating);
     let has_agent = facts.agent.is_some();
     let eager = has_agent || life.phase == Phase::Starting || life.is_draining();
     match (listens.filter(|_| !has_agent || life.awaits_emptiness(facts)).and_then(|pod| pod.ip), &notes.pinger) {
-        (Some(ip), None) => notes.pinger = Some(Pinger::start(term, key, &server.uid, ip, eager || server.phase() != Phase::Ready)),
+        (Some(ip), None) => {
+            notes.pinger = Some(Pinger::start(term, key, &server.uid, ip, eager || server.phase() != Phase::Ready))
+        }
         (Some(_), Some(pinger)) => pinger.set_eager(eager),
         (None, _) if has_agent => notes.pinger = None,
         (None, _) => (notes.pinger, notes.counts) = (None, None),

@@ -1,10 +1,11 @@
 //! Gives a server its claim and its pod, and grows the claim.
 
 use serde_json::{Value, json};
-use spawngate_core::Code;
 use spawngate_core::admission::has_room_for_pod;
+use spawngate_core::history::check_store;
 use spawngate_core::lifecycle::{Cause, Millis};
 use spawngate_core::minigame::refuse_server;
+use spawngate_core::{Code, Reason};
 
 use crate::cluster::{Error, Key, Resource, Write};
 use crate::pod::{Blueprint, LAST_START, SERVICE_ACCOUNT};
@@ -20,6 +21,8 @@ pub type Obstacle = (Cause, String);
 
 /// The writes that give a server its pod.
 pub struct Order {
+    /// The group and the key, if their world could be in the bucket though a new claim is to be made.
+    unchecked: Option<(Key, String)>,
     claim: Option<Write>,
     pod: Value,
 }
@@ -62,6 +65,7 @@ pub fn order(term: &Term, state: &State, key: &Key, server: &Member) -> Result<O
     let blueprint = Blueprint {
         replica: &term.replica,
         template,
+        namespace: &key.namespace,
         group: &group.name,
         name: &key.name,
         uid: &server.uid,
@@ -70,9 +74,12 @@ pub fn order(term: &Term, state: &State, key: &Key, server: &Member) -> Result<O
         node: spec.node.as_deref(),
         round: spec.round.as_ref(),
     };
+    check_store(template.group.in_bucket().is_some(), term.replica.bucket.is_some())
+        .map_err(|no| (Cause::ServerRefused, no.message))?;
     let started = format!("{:.0}", jiff::Timestamp::now());
     let claim = match (world, &template.group.storage, state.claims.get(&key.claim())) {
         (None, ..) => None,
+        _ if template.group.in_bucket().is_some() => None,
         (Some(_), None, _) => return Err((Cause::GroupNotAccepted, "it has no spec.storage".to_owned())),
         (Some(_), Some(storage), None) => Some(Write::Create(blueprint.claim(storage, &started))),
         // With the version that was admitted, this fails if the claim has changed hands or is going.
@@ -80,7 +87,9 @@ pub fn order(term: &Term, state: &State, key: &Key, server: &Member) -> Result<O
             json!({"metadata": {"resourceVersion": claim.version, "annotations": {LAST_START: started}}}),
         )),
     };
-    Ok(Order { claim, pod: blueprint.pod() })
+    let unchecked =
+        world.filter(|_| matches!(claim, Some(Write::Create(_)))).map(|world| (group.clone(), world.to_owned()));
+    Ok(Order { unchecked, claim, pod: blueprint.pod() })
 }
 
 impl Order {
@@ -88,6 +97,14 @@ impl Order {
     pub async fn carry_out(self, term: &Term, key: &Key) -> Result<Option<Obstacle>, Error> {
         if let Err(error) = prepare_namespace(term, key).await {
             return obstacle(error, Cause::ServerPodRejected);
+        }
+        // Its start has asked this too, but a Server can be written by hand, and a group can change its backend.
+        if let Some((group, world)) = &self.unchecked
+            && let Err(refusal) = term.check_history(group, world).await
+        {
+            let cause =
+                if refusal.reason == Reason::Unavailable { Cause::BucketUnavailable } else { Cause::ServerRefused };
+            return Ok(Some((cause, refusal.message)));
         }
         // The pod names the claim, so it must not exist before we know that the claim is ours.
         if let Some(write) = self.claim

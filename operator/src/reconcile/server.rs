@@ -10,7 +10,6 @@ use super::provision::grow_claim;
 use super::{FINALIZER, write_status};
 use crate::cluster::{Error, Key, Write};
 use crate::crd::word;
-use crate::events::Event;
 use crate::pod::OCCUPIED_LABEL;
 use crate::queue::Task;
 use crate::state::{Member, Pod};
@@ -49,7 +48,9 @@ pub async fn reconcile(term: &Arc<Term>, key: &Key) -> Result<(), Error> {
     for (reason, warning, message) in news {
         term.tell(key, &server, &reason, warning, &message);
     }
-    if let Some(pod) = pod.as_ref().filter(|pod| pod.occupied != occupied && !pod.facts.deleting && action != Action::DeletePod) {
+    if let Some(pod) =
+        pod.as_ref().filter(|pod| pod.occupied != occupied && !pod.facts.deleting && action != Action::DeletePod)
+    {
         let labels = json!({OCCUPIED_LABEL: occupied.then_some("true")});
         term.write::<Pod>(key, Write::Merge(json!({"metadata": {"uid": pod.uid, "labels": labels}}))).await?;
     }
@@ -61,11 +62,19 @@ pub async fn reconcile(term: &Arc<Term>, key: &Key) -> Result<(), Error> {
             term.state.lock().queue.after(Task::Server(key.clone()), std::time::Duration::from_millis(20))
         }
         // A warm server has nothing to save, and a round may be waiting for its room.
-        (Action::DeletePod, Some(pod)) => term.delete_within::<Pod>(key, &pod.uid, server.is_warm().then_some(1)).await?,
+        (Action::DeletePod, Some(pod)) => {
+            term.delete_within::<Pod>(key, &pod.uid, server.is_warm().then_some(1)).await?
+        }
         (Action::Stop(cause), _) => term.stop_for(key, &server, cause).await?,
         (Action::Release, _) if server.finalizers.iter().any(|name| name == FINALIZER) => {
             term.release(key).await?;
-            term.tell(key, &server, "ServerStopped", false, if server.key().is_some() { "nothing of it is left but its world" } else { "it is gone" });
+            term.tell(
+                key,
+                &server,
+                "ServerStopped",
+                false,
+                if server.key().is_some() { "nothing of it is left but its world" } else { "it is gone" },
+            );
         }
         _ => {}
     }
@@ -147,16 +156,8 @@ impl Term {
         if server.status.as_ref().is_none_or(|status| status.life().cause != cause)
             && !matches!(cause, Cause::GameExited | Cause::PodLost)
         {
-            self.tell(key, server, &word(cause), false, cause.describe());
+            self.tell(key, server, &word(cause), cause.is_warning(), cause.describe());
         }
         Ok(())
-    }
-
-    fn tell(&self, key: &Key, server: &Member, reason: &str, warning: bool, message: &str) {
-        self.replica.metrics.count_event(reason);
-        let (reason, message) = (reason.to_owned(), message.to_owned());
-        let event = Event { key: key.clone(), uid: server.uid.clone(), warning, reason, message };
-        self.state.lock().feed(server, &event);
-        self.events.record(event);
     }
 }

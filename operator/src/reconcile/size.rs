@@ -36,7 +36,9 @@ pub async fn scale(term: &Arc<Term>, group: &Key, may_create: bool) -> Result<()
         let (key, server, ticket) = {
             let mut state = term.state.lock();
             state.wake_group(group.clone());
-            let Ok(key) = state.free_name(group, random).inspect_err(|refusal| tracing::warn!("{refusal}")) else { break };
+            let Ok(key) = state.free_name(group, random).inspect_err(|refusal| tracing::warn!("{refusal}")) else {
+                break;
+            };
             let server = new_server(&state, group, &key.name, ServerSpec::of(&group.name));
             let ticket = state.reserve(&key, &server);
             (key, server, ticket)
@@ -62,7 +64,8 @@ fn plan(state: &State, group: &Key, template: Template<'_>, scaling: Scaling) ->
         outdated: member.spec.as_ref().is_ok_and(|spec| spec.pod_hash.as_ref() != Some(&hash)),
     };
     let reserved = Replica { phase: Phase::Pending, counts: None, closed: false, outdated: false };
-    let replicas: Vec<_> = members.iter().map(replica).chain(std::iter::repeat_n(reserved, state.reserved_in(group))).collect();
+    let replicas: Vec<_> =
+        members.iter().map(replica).chain(std::iter::repeat_n(reserved, state.reserved_in(group))).collect();
     let plan = scaling.plan(template.group.playable_slots.unwrap_or(template.group.max_players), &replicas);
     (plan.create, plan.retire.and_then(|index| members.get(index)).map(|&(key, _)| key.clone()))
 }
@@ -70,7 +73,9 @@ fn plan(state: &State, group: &Key, template: Template<'_>, scaling: Scaling) ->
 pub async fn keep_warm(term: &Arc<Term>, game: &Key, may_create: bool) -> Result<(), Error> {
     let (stop, reserved) = {
         let mut state = term.state.lock();
-        let Some(wanted) = state.template(game).ok().and_then(Template::minigame).map(|rules| rules.warm_pool) else { return Ok(()) };
+        let Some(wanted) = state.template(game).ok().and_then(Template::minigame).map(|rules| rules.warm_pool) else {
+            return Ok(());
+        };
         term.census.wanted.cancel();
         let (waiting, supply) = (state.rounds.line.waiting(time::now()), state.supply(game));
         let (keys, pool): (Vec<_>, Vec<_>) = state.pool(game).into_iter().unzip();

@@ -1,6 +1,7 @@
 //! What a caller can have done, whatever door it came through. The core decides, and this carries it out.
 
 mod create;
+mod history;
 mod round;
 
 use std::sync::Arc;
@@ -9,7 +10,7 @@ use serde_json::json;
 use spawngate_core::answer::{Accepted, Deleted, Refusal, Stopped};
 use spawngate_core::api::Call;
 use spawngate_core::names::server_name;
-use spawngate_core::{Code, Kind, connect};
+use spawngate_core::{Code, Kind, Start, connect};
 
 pub use create::new_server;
 
@@ -27,6 +28,18 @@ impl Term {
     pub async fn start(self: &Arc<Self>, call: &Call) -> Result<Accepted, Refusal> {
         let (key, options) = (member_key(call), call.options());
         let _name = self.lock(&key).await;
+        let is_new = |start: Start<'_>| !start.already_running;
+        if self.replica.bucket.is_some() || self.is_in_bucket(&key.sibling(&call.group)) {
+            let is_new = self
+                .state
+                .lock()
+                .rules
+                .start(call.namespace.as_deref(), &call.group, &call.key, &options)
+                .is_ok_and(is_new);
+            if is_new && self.needs_history(&key, &call.group)? {
+                self.check_history(&key.sibling(&call.group), &call.key).await?;
+            }
+        }
         let (answer, ticket, server) = {
             // The slot is taken under the same lock as the decision, or two starts could both get the last one.
             let mut state = self.state.lock();
@@ -73,21 +86,34 @@ impl Term {
     /// The caller holds the name's lock.
     pub async fn mark_retired(&self, key: &Key) -> Result<(), Error> {
         let Some(server) = self.state.lock().servers.get(key).cloned() else { return Ok(()) };
-        self.write::<Member>(key, Write::Merge(json!({"metadata": {"uid": server.uid}, "spec": {"retire": true}}))).await
+        self.write::<Member>(key, Write::Merge(json!({"metadata": {"uid": server.uid}, "spec": {"retire": true}})))
+            .await
     }
 
-    /// The Server goes first. If we die between the two, a world is left that its owner asks again to delete.
+    /// The Server goes before its claim. If we die between the two, a world is left that its owner asks again to delete.
     pub async fn delete_world(self: &Arc<Self>, call: &Call) -> Result<Deleted, Refusal> {
-        let key = member_key(call);
-        let _name = self.lock(&key).await;
-        let answer = self.state.lock().rules.delete(call.namespace.as_deref(), &call.group, &call.key)?;
-        if answer.server && !call.dry_run {
+        let (key, namespace) = (member_key(call), call.namespace.as_deref());
+        let (_name, group) = (self.lock(&key).await, key.sibling(&call.group));
+        self.state.lock().rules.delete(namespace, &call.group, &call.key, Some(true))?;
+        let stored = self.is_stored(&group, &call.key).await?;
+        let (answer, claim) = {
+            let state = self.state.lock();
+            (
+                state.rules.delete(namespace, &call.group, &call.key, Some(stored))?,
+                state.claims.get(&key.claim()).cloned(),
+            )
+        };
+        if call.dry_run {
+            return Ok(answer);
+        }
+        // A member that has only just started may yet make a world there.
+        if stored || self.is_in_bucket(&group) {
+            self.doom(&group, &call.key).await?;
+        }
+        if answer.server {
             self.stop_server(&key).await?;
         }
-        if answer.world && !call.dry_run {
-            self.delete_claim(key.claim()).await.map_err(|error| error.refusal())?;
-        }
-        Ok(answer)
+        self.delete_claim(key.claim(), claim).await.map_err(|error| error.refusal()).map(|()| answer)
     }
 
     async fn stop_server(&self, key: &Key) -> Result<(), Refusal> {
@@ -107,16 +133,12 @@ impl Term {
         }
     }
 
-    async fn delete_claim(self: &Arc<Self>, key: Key) -> Result<(), Error> {
-        let claim = {
-            let state = self.state.lock();
-            // A second delete in doubt could land after the first one's doubt has ended.
-            if state.is_doubted(&key) {
-                return Err(Error::Uncertain("an earlier delete of this world may still take effect".to_owned()));
-            }
-            state.claims.get(&key).filter(|claim| !claim.deleting).cloned()
-        };
-        let Some(claim) = claim else { return Ok(()) };
+    async fn delete_claim(self: &Arc<Self>, key: Key, claim: Option<Arc<Claim>>) -> Result<(), Error> {
+        // A second delete in doubt could land after the first one's doubt has ended.
+        if self.state.lock().is_doubted(&key) {
+            return Err(Error::Uncertain("an earlier delete of this world may still take effect".to_owned()));
+        }
+        let Some(claim) = claim.filter(|claim| !claim.deleting) else { return Ok(()) };
         let outcome = self.delete::<Claim>(&key, &claim.uid).await;
         if matches!(outcome, Err(Error::Uncertain(_))) {
             // It could still land, so no start may take this world until we know.
@@ -133,5 +155,9 @@ impl Term {
 
 /// If no name can be made, the decision refuses before the key is used.
 fn member_key(call: &Call) -> Key {
-    Key::new(call.namespace.as_deref().unwrap_or_default(), &server_name(&call.group, &call.key).unwrap_or_default())
+    member_named(call.namespace.as_deref(), &call.group, &call.key)
+}
+
+fn member_named(namespace: Option<&str>, group: &str, key: &str) -> Key {
+    Key::new(namespace.unwrap_or_default(), &server_name(group, key).unwrap_or_default())
 }

@@ -69,20 +69,26 @@ impl Term {
 
     fn decide_round(&self, state: &mut State, queue: &QueueKey, call: &RoundCall) -> Result<Step, Refusal> {
         let (game, settings) = (&queue.0, &self.replica.settings);
-        if let Some((key, member)) = state.rounds.servers.get(queue).and_then(|key| Some((key, state.servers.get(key)?))) {
-            return spawngate_core::minigame::check_repeat(member.phase(), member.deleting).map(|()| Step::Repeat(key.clone()));
+        if let Some((key, member)) =
+            state.rounds.servers.get(queue).and_then(|key| Some((key, state.servers.get(key)?)))
+        {
+            return spawngate_core::minigame::check_repeat(member.phase(), member.deleting)
+                .map(|()| Step::Repeat(key.clone()));
         }
         if state.rounds.in_doubt.contains(queue) {
             return Err(Error::Uncertain("an earlier start of this queue may still take effect".to_owned()).refusal());
         }
-        let template = state.template(game).map_err(|(_, why)| Refusal::new(Code::GameNotAccepted, format!("the game cannot run: {why}")))?;
+        let template = state
+            .template(game)
+            .map_err(|(_, why)| Refusal::new(Code::GameNotAccepted, format!("the game cannot run: {why}")))?;
         template.minigame().unwrap_or_default().check_players(template.group.max_players, &call.players)?;
 
         let (now, yielding, mut line) = (time::now(), state.yielding_pods(), std::mem::take(&mut state.rounds.line));
         let times = (now, time::millis(settings.line_patience));
         let grant = line.ask((game, &queue.1), times, state.room(settings, &yielding), |game| state.supply(game));
         state.rounds.line = line;
-        let round = Round { queue_id: call.queue_id.clone(), players: call.players.clone(), accepted_at: Time::at(now) };
+        let round =
+            Round { queue_id: call.queue_id.clone(), players: call.players.clone(), accepted_at: Time::at(now) };
         match grant? {
             Grant::Warm => {
                 let best = state.pool(game).into_iter().max_by_key(|(_, warm)| warm.merit());
@@ -103,9 +109,19 @@ impl Term {
 
     async fn take_warm(&self, key: &Key, round: Round) -> Result<(), Error> {
         let _name = self.lock(key).await;
-        let server = self.state.lock().servers.get(key).filter(|it| it.is_warm() && !it.deleting && it.phase().is_live()).cloned();
+        let server = self
+            .state
+            .lock()
+            .servers
+            .get(key)
+            .filter(|it| it.is_warm() && !it.deleting && it.phase().is_live())
+            .cloned();
         let version = server.ok_or_else(Error::conflict)?.version.clone();
-        self.write::<Member>(key, Write::Merge(json!({"metadata": {"resourceVersion": version}, "spec": {"round": round}}))).await
+        self.write::<Member>(
+            key,
+            Write::Merge(json!({"metadata": {"resourceVersion": version}, "spec": {"round": round}})),
+        )
+        .await
     }
 
     /// Stops a warm server that the caller has spoken for.
@@ -141,19 +157,29 @@ impl State {
     ) -> Result<(Key, Value, u64), Refusal> {
         let key = self.free_name(game, random)?;
         let resources = Some(self.rules.template_resources(&game.namespace, &game.name)?);
-        let server = new_server(self, game, &key.name, ServerSpec { node: Some(node), round, resources, ..ServerSpec::of(&game.name) });
+        let server = new_server(
+            self,
+            game,
+            &key.name,
+            ServerSpec { node: Some(node), round, resources, ..ServerSpec::of(&game.name) },
+        );
         let ticket = self.reserve(&key, &server);
         Ok((key, server, ticket))
     }
 
     /// A name for a server without a key.
     pub fn free_name(&self, group: &Key, random: impl Fn(usize) -> [u8; 32]) -> Result<Key, Refusal> {
-        let naming = self.template(group).ok().and_then(|template| template.network.minigames.clone()).unwrap_or_default();
+        let naming =
+            self.template(group).ok().and_then(|template| template.network.minigames.clone()).unwrap_or_default();
         let is_taken = |name: &str| {
             let key = group.sibling(name);
-            self.servers.get(&key).is_some() || self.is_reserved(&key) || self.pods.get(&key).is_some() || self.tenants.get(&key).is_some()
+            self.servers.get(&key).is_some()
+                || self.is_reserved(&key)
+                || self.pods.get(&key).is_some()
+                || self.tenants.get(&key).is_some()
         };
-        let name = naming.pick(&group.name, |attempt| random(attempt).first_chunk().copied().unwrap_or_default(), is_taken)?;
+        let name =
+            naming.pick(&group.name, |attempt| random(attempt).first_chunk().copied().unwrap_or_default(), is_taken)?;
         Ok(group.sibling(&name))
     }
 }

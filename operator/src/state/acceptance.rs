@@ -4,7 +4,7 @@ use k8s_openapi::api::core::v1::{NodeSelectorTerm, PodAffinityTerm, WeightedPodA
 use serde::Deserialize as _;
 use spawngate_core::capacity::Constraints;
 use spawngate_core::minigame::Minigame;
-use spawngate_core::placement::{Ask, SharedClaim, refuse_mount};
+use spawngate_core::placement::{Ask, SharedClaim, refuse_mount, refuse_secret};
 use spawngate_core::spec::GroupType;
 use spawngate_core::text::Quoted;
 
@@ -75,6 +75,12 @@ impl State {
         if let Some(why) = template.minigame().and_then(|_| template.constraints().refuse_for_minigame()) {
             return Err(("SchedulingNotAllowed", why.to_owned()));
         }
+        let from_env =
+            group.env.iter().flatten().filter_map(|it| Some(&it.value_from.as_ref()?.secret_key_ref.as_ref()?.name));
+        let mounted = group.mounts.iter().flatten().filter_map(|mount| mount.secret.as_ref()?.secret_name.as_ref());
+        if let Some(why) = from_env.chain(mounted).find_map(|name| refuse_secret(name, &self.worlds_secret)) {
+            return Err(("SecretNotAllowed", why));
+        }
         let seen = |name| {
             self.claims
                 .get(&key.sibling(name))
@@ -88,8 +94,15 @@ impl State {
 }
 
 pub fn shared_claims(group: &ServerGroupSpec) -> impl Iterator<Item = &str> {
-    let extras = [&group.extra_plugins, &group.extra_files].into_iter().filter_map(|extra| extra.as_ref()?.claim_name.as_deref());
-    group.mounts.iter().flatten().filter_map(|mount| Some(&*mount.persistent_volume_claim.as_ref()?.claim_name)).chain(extras)
+    let extras = [&group.extra_plugins, &group.extra_files]
+        .into_iter()
+        .filter_map(|extra| extra.as_ref()?.claim_name.as_deref());
+    group
+        .mounts
+        .iter()
+        .flatten()
+        .filter_map(|mount| Some(&*mount.persistent_volume_claim.as_ref()?.claim_name))
+        .chain(extras)
 }
 
 fn asks(scheduling: &Scheduling) -> Vec<Ask<'_>> {

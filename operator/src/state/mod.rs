@@ -56,7 +56,10 @@ pub struct State {
     pub published_cas: HashMap<Key, (String, String)>,
     /// The namespaces that have the game pods' ServiceAccount.
     pub prepared_namespaces: HashSet<String>,
+    /// The worlds in the bucket whose deletion is not finished.
+    pub doomed: HashSet<spawngate_worlds::WorldId>,
     pub queue: Queue,
+    worlds_secret: String,
     reservations: HashMap<Key, Reservation>,
     /// The claims whose delete got no answer, and may still land.
     doubted_claims: HashSet<Key>,
@@ -69,6 +72,7 @@ pub struct Notes {
     pub pinger: Option<Pinger>,
     pub counts: Option<Counts>,
     pub agent: AgentNotes,
+    pub sync: crate::reconcile::SyncNotes,
     /// Its pod is being made, and counts against the ceiling.
     pub admitted: bool,
     pub failed_reconciles: u32,
@@ -96,9 +100,9 @@ struct Reservation {
 }
 
 impl State {
-    pub fn new(queue: Queue) -> Self {
+    pub fn new(queue: Queue, worlds_secret: String) -> Self {
         let (rules, networks, groups, servers, claims, pods, nodes, classes) = Default::default();
-        let (tenants, agents, rounds, published_cas) = Default::default();
+        let (tenants, agents, rounds, published_cas, doomed) = Default::default();
         let (notes, group_notes, prepared_namespaces, reservations, doubted_claims) = Default::default();
         let changes = broadcast::Sender::new(WATCH_BACKLOG);
         Self {
@@ -117,7 +121,9 @@ impl State {
             rounds,
             published_cas,
             prepared_namespaces,
+            doomed,
             queue,
+            worlds_secret,
             reservations,
             doubted_claims,
             changes,
@@ -190,7 +196,11 @@ impl State {
 
     /// The ended Server whose place a reservation takes, if that is still there.
     pub fn replaced_by_reservation(&self, key: &Key) -> Option<String> {
-        self.reservations.get(key)?.replaces.clone().filter(|uid| self.servers.get(key).is_some_and(|ended| ended.uid == *uid))
+        self.reservations
+            .get(key)?
+            .replaces
+            .clone()
+            .filter(|uid| self.servers.get(key).is_some_and(|ended| ended.uid == *uid))
     }
 
     pub fn reserved_in(&self, group: &Key) -> usize {

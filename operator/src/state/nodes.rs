@@ -17,7 +17,8 @@ impl Cached for Node {
     fn read(object: &DynamicObject) -> Self {
         let (spec, status) = (&object.data["spec"], &object.data["status"]);
         Self {
-            ready: items(&status["conditions"]).any(|condition| condition["type"] == "Ready" && condition["status"] == "True"),
+            ready: items(&status["conditions"])
+                .any(|condition| condition["type"] == "Ready" && condition["status"] == "True"),
             cordoned: spec["unschedulable"] == true || object.metadata.deletion_timestamp.is_some(),
             labels: object.metadata.labels.clone().unwrap_or_default(),
             taints: Vec::deserialize(&spec["taints"]).unwrap_or_default(),
@@ -55,7 +56,8 @@ impl Cached for Tenant {
             }
             requests
         };
-        let init = |container: &Value| (requests(container, "initContainerStatuses"), container["restartPolicy"] == "Always");
+        let init =
+            |container: &Value| (requests(container, "initContainerStatuses"), container["restartPolicy"] == "Always");
         let requests = PodRequests {
             containers: items(&spec["containers"]).map(|container| requests(container, "containerStatuses")).collect(),
             init_containers: items(&spec["initContainers"]).map(init).collect(),
@@ -74,6 +76,7 @@ impl Cached for Tenant {
 
 /// The API server takes larger quantities than we read.
 fn load(list: &Value) -> Load {
-    let amount = |amount: &Value| amount.as_str().and_then(|text| text.parse().ok()).unwrap_or(Quantity::from_bytes(i64::MAX));
+    let amount =
+        |amount: &Value| amount.as_str().and_then(|text| text.parse().ok()).unwrap_or(Quantity::from_bytes(i64::MAX));
     Load::of(list.as_object().into_iter().flatten().map(|(name, value)| (&**name, amount(value))))
 }

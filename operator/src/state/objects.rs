@@ -14,7 +14,7 @@ use spawngate_core::{Quantity, Sizes, essentials};
 use super::{State, Store};
 use crate::cluster::{Key, Resource};
 use crate::crd::{GroupStatus, NetworkSpec, NetworkStatus, Round, ServerGroupSpec, ServerSpec, ServerStatus};
-use crate::pod::{CONTAINER, LAST_START, NEEDS_PING, OCCUPIED_LABEL, QUEUE_LABEL};
+use crate::pod::{CONTAINER, LAST_START, NEEDS_PING, OCCUPIED_LABEL, QUEUE_LABEL, SIDECAR};
 
 /// A kind of object that the state keeps.
 pub trait Cached: Send + Sync + Sized + 'static {
@@ -177,6 +177,8 @@ pub struct Pod {
     /// Its group's disruption budget holds it.
     pub occupied: bool,
     pub has_round: bool,
+    /// It has a sidecar that may still write its world to the bucket.
+    pub has_uploader: bool,
     /// Where a proxy moves the players of a server that drains.
     pub fallback_groups: Vec<String>,
     pub node: Option<String>,
@@ -214,7 +216,10 @@ impl Cached for Pod {
             node.is_none() && scheduled["status"] == "False" && !scheduled["message"].as_str().is_some_and(about_claim);
         let exit = exit_code
             .map(|code| format!("exit code {code}, {}", state["terminated"]["reason"].as_str().unwrap_or("Error")));
-        let told = [&status["message"], &state["waiting"]["message"], &scheduled["message"]].into_iter().find_map(text);
+        let sidecar = &find("initContainerStatuses", "name", SIDECAR)["state"]["waiting"]["message"];
+        let told = [&status["message"], sidecar, &state["waiting"]["message"], &scheduled["message"]]
+            .into_iter()
+            .find_map(text);
         let mut owners = metadata.owner_references.iter().flatten();
         let owner = owners.find(|owner| {
             owner.api_version == API_VERSION && owner.kind == "Server" && Some(&owner.name) == metadata.name.as_ref()
@@ -226,6 +231,8 @@ impl Cached for Pod {
             role: label(object, ROLE_LABEL),
             group: label(object, GROUP_LABEL),
             occupied: label(object, OCCUPIED_LABEL) == "true",
+            has_uploader: items(&object.data["spec"]["initContainers"]).any(|container| container["name"] == SIDECAR)
+                && !matches!(status["phase"].as_str(), Some("Succeeded" | "Failed")),
             has_round: !label(object, QUEUE_LABEL).is_empty(),
             fallback_groups: fallback.map(str::trim).filter(|group| !group.is_empty()).map(str::to_owned).collect(),
             uid: metadata.uid.clone().unwrap_or_default(),

@@ -51,7 +51,9 @@ impl Member {
 impl State {
     pub(super) fn index_round(&mut self, key: &Key, before: Option<&Member>, after: Option<&Member>) {
         let rounds = &mut self.rounds;
-        if let Some(queue) = before.and_then(|member| member.queue(key)).filter(|queue| rounds.servers.get(queue) == Some(key)) {
+        if let Some(queue) =
+            before.and_then(|member| member.queue(key)).filter(|queue| rounds.servers.get(queue) == Some(key))
+        {
             rounds.servers.remove(&queue);
         }
         rounds.servers.extend(after.and_then(|member| Some((member.queue(key)?, key.clone()))));
@@ -61,11 +63,16 @@ impl State {
 
     /// Counts a steered server's room from its reservation until it is on its way out.
     pub(super) fn promise_room(&mut self, key: &Key) {
-        let share = |spec: &ServerSpec| Some((spec.node.clone()?, Load::of_game(&spec.resources.clone().unwrap_or_default())));
+        let share =
+            |spec: &ServerSpec| Some((spec.node.clone()?, Load::of_game(&spec.resources.clone().unwrap_or_default())));
         let share = match self.reservations.get(key).map(|reservation| &reservation.server["spec"]) {
             Some(spec) if spec["node"].is_null() => None,
             Some(spec) => ServerSpec::deserialize(spec).ok().as_ref().and_then(share),
-            None => self.servers.get(key).filter(|member| member.phase().is_live()).and_then(|member| share(member.spec.as_ref().ok()?)),
+            None => self
+                .servers
+                .get(key)
+                .filter(|member| member.phase().is_live())
+                .and_then(|member| share(member.spec.as_ref().ok()?)),
         };
         self.rounds.ledger.promise(&key.path(), share);
     }
@@ -78,7 +85,8 @@ impl State {
     pub fn pool(&self, game: &Key) -> Vec<(&Key, Warm)> {
         let hash = std::cell::LazyCell::new(|| self.template(game).ok().map(super::Template::pod_hash));
         let warm = |key| {
-            let member = self.servers.get(key).filter(|member| key.namespace == game.namespace && member.parent == game.name)?;
+            let member =
+                self.servers.get(key).filter(|member| key.namespace == game.namespace && member.parent == game.name)?;
             Some((key, Warm { phase: member.phase(), outdated: member.spec.as_ref().ok()?.pod_hash != *hash }))
         };
         self.free_warm().filter_map(|key: &Key| warm(key)).collect()
@@ -86,7 +94,9 @@ impl State {
 
     /// A game that cannot run has nothing to offer.
     pub fn supply(&self, game: &Key) -> Supply {
-        let Some((template, resources)) = self.template(game).ok().zip(self.rules.template_resources(&game.namespace, &game.name).ok()) else {
+        let Some((template, resources)) =
+            self.template(game).ok().zip(self.rules.template_resources(&game.namespace, &game.name).ok())
+        else {
             return Supply::default();
         };
         let ceiling = template.group.max_instances.unwrap_or(u32::MAX);

@@ -11,6 +11,7 @@ use tokio::sync::broadcast;
 use super::{Member, State};
 use crate::cluster::Key;
 use crate::crd::word;
+use crate::reconcile::SYNCED;
 
 impl State {
     pub fn server_infos<'a>(&'a self, namespace: Option<&'a str>) -> impl Iterator<Item = ServerInfo> {
@@ -74,6 +75,8 @@ impl Member {
     pub fn info(&self, key: &Key) -> ServerInfo {
         let status = self.status.clone().unwrap_or_default();
         let ready = status.ready_condition();
+        let waits = status.conditions.iter().find(|condition| condition.kind == SYNCED && condition.status == "False");
+        let message = ready.map_or(Cause::Accepted.describe(), |ready| &ready.message);
         ServerInfo {
             namespace: key.namespace.clone(),
             name: key.name.clone(),
@@ -84,7 +87,7 @@ impl Member {
             warm: self.is_warm(),
             phase: status.phase,
             reason: ready.map_or_else(|| word(Cause::Accepted), |ready| ready.reason.clone()),
-            message: ready.map_or(Cause::Accepted.describe(), |ready| &ready.message).to_owned(),
+            message: waits.map_or_else(|| message.to_owned(), |waits| format!("{message}; {}", waits.message)),
             unschedulable_since: status.unschedulable_since.map(|since| since.0.to_string()),
             address: status.address,
             node: status.node,

@@ -39,7 +39,8 @@ pub async fn run(client: kube::Client, replicas: Replicas, pod: Pod, mut players
 
 async fn new_token(client: &kube::Client, pod: &Pod) -> Option<String> {
     let bound = json!({"kind": "Pod", "name": pod.name_any(), "uid": pod.uid()});
-    let spec = json!({"audiences": ["spawnery-operator"], "boundObjectRef": bound, "expirationSeconds": 30 * 24 * 3600});
+    let spec =
+        json!({"audiences": ["spawnery-operator"], "boundObjectRef": bound, "expirationSeconds": 30 * 24 * 3600});
     let request: TokenRequest = serde_json::from_value(json!({"metadata": {}, "spec": spec})).unwrap();
     let accounts = kube::Api::<ServiceAccount>::namespaced(client.clone(), &pod.namespace()?);
     let answer = accounts.create_token_request("spawnery-server", &kube::api::PostParams::default(), &request).await;
@@ -48,7 +49,9 @@ async fn new_token(client: &kube::Client, pod: &Pod) -> Option<String> {
 
 async fn attend(operator: &Client, pod: &Pod, players: &mut watch::Receiver<String>) -> anyhow::Result<()> {
     let env = pod.spec.iter().flat_map(|spec| spec.containers[0].env.iter().flatten());
-    let heap = env.filter(|variable| variable.name == "SPAWNERY_HEAP").find_map(|heap| heap.value.as_ref()?.strip_suffix('m')?.parse().ok());
+    let heap = env
+        .filter(|variable| variable.name == "SPAWNERY_HEAP")
+        .find_map(|heap| heap.value.as_ref()?.strip_suffix('m')?.parse().ok());
     let heap_max_bytes = heap.unwrap_or(1024_i64) << 20;
     let (sender, mut inbound) = dial(operator).await?;
     let say = |message| sender.send(proto::ServerMessage { message: Some(message) });

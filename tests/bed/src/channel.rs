@@ -35,7 +35,9 @@ impl Said for proto::ProxyMessage {
 }
 
 /// Opens a stream to `operator`, with its token.
-pub(crate) async fn dial<S: Said>(operator: &Client) -> anyhow::Result<(mpsc::UnboundedSender<S>, Streaming<S::Heard>)> {
+pub(crate) async fn dial<S: Said>(
+    operator: &Client,
+) -> anyhow::Result<(mpsc::UnboundedSender<S>, Streaming<S::Heard>)> {
     let mut tcp = HttpConnector::new();
     tcp.enforce_http(false);
     tcp.set_nodelay(true);

@@ -33,7 +33,10 @@ impl Game {
     }
 
     /// Runs an agent beside it, which follows its player count.
-    pub fn add_agent<F: Future<Output = ()> + Send + 'static>(&mut self, agent: impl FnOnce(watch::Receiver<String>) -> F) {
+    pub fn add_agent<F: Future<Output = ()> + Send + 'static>(
+        &mut self,
+        agent: impl FnOnce(watch::Receiver<String>) -> F,
+    ) {
         self.tasks.push(AbortOnDropHandle::new(tokio::spawn(agent(self.players.subscribe()))));
     }
 

@@ -12,6 +12,7 @@ mod operator;
 mod process;
 mod proxy;
 mod redis;
+mod s3;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -19,10 +20,11 @@ use std::time::{Duration, Instant};
 
 pub use client::Client;
 pub use control_plane::ControlPlane;
-pub use operator::Operator;
+pub use operator::{Operator, store_flags, store_variables};
 pub use process::{Process, free_port};
 pub use proxy::{Fault, Proxy};
 pub use redis::Redis;
+pub use s3::{Link, S3};
 
 /// Runs the simulated nodes and the proxies, beside callers that block.
 static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());

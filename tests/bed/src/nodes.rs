@@ -85,7 +85,12 @@ where
     }))
 }
 
-async fn run_pod(client: kube::Client, games: Arc<Mutex<HashMap<String, Game>>>, replicas: Replicas, pod: Pod) -> kube::Result<()> {
+async fn run_pod(
+    client: kube::Client,
+    games: Arc<Mutex<HashMap<String, Game>>>,
+    replicas: Replicas,
+    pod: Pod,
+) -> kube::Result<()> {
     let (api, uid) = (Api::<Pod>::namespaced(client.clone(), &pod.namespace().unwrap()), pod.uid().unwrap());
     let label = |name: &str| pod.labels().get(&format!("simulator/{name}")).map_or("", String::as_str);
     let Some(spec) = pod.spec.as_ref().filter(|spec| spec.node_name.is_some()) else { return Ok(()) };
@@ -108,8 +113,10 @@ async fn run_pod(client: kube::Client, games: Arc<Mutex<HashMap<String, Game>>>,
         let game = games.entry(uid).or_insert_with(|| {
             let mut game = Game::start();
             game.set_players(players);
-            let dials = spec.containers[0].env.iter().flatten().any(|variable| variable.name == "SPAWNERY_OPERATOR_ENDPOINT");
-            if dials && spec.service_account_name.as_deref() == Some("spawnery-server") && label("no-agent").is_empty() {
+            let dials =
+                spec.containers[0].env.iter().flatten().any(|variable| variable.name == "SPAWNERY_OPERATOR_ENDPOINT");
+            if dials && spec.service_account_name.as_deref() == Some("spawnery-server") && label("no-agent").is_empty()
+            {
                 game.add_agent(|players| agent::run(client.clone(), replicas, pod.clone(), players));
             }
             game

@@ -5,7 +5,25 @@ use std::fs;
 use serde_json::Value;
 
 use crate::control_plane::write_kubeconfig;
-use crate::{Client, ControlPlane, Process, binary, eventually};
+use crate::{Client, ControlPlane, Process, S3, binary, eventually};
+
+/// The variables that name the bucket of an [`S3`] at `endpoint`, and open it.
+pub fn store_variables(endpoint: &str) -> [(&'static str, String); 4] {
+    let store = format!("s3://{}/all", S3::BUCKET);
+    [
+        ("SPAWNGATE_STORE", &*store),
+        ("AWS_ENDPOINT_URL", endpoint),
+        ("AWS_ACCESS_KEY_ID", S3::ACCESS_KEY),
+        ("AWS_SECRET_ACCESS_KEY", S3::SECRET_KEY),
+    ]
+    .map(|(name, value)| (name, value.to_owned()))
+}
+
+/// The same as flags for [`Operator::start`].
+pub fn store_flags(endpoint: &str) -> String {
+    store_variables(endpoint).map(|(name, value)| format!("{name}={value}")).join(" ")
+        + " --worlds-image=spawngate:test"
+}
 
 /// It runs as its own ServiceAccount, so with just the rights in `operator/deploy`.
 pub struct Operator {
@@ -25,20 +43,16 @@ impl Drop for Operator {
 }
 
 impl Operator {
-    /// Returns once it serves. It reaches the API server at `url`.
+    /// Returns once it serves. It reaches the API server at `url`. A flag without dashes in front is a variable.
     pub fn start(plane: &ControlPlane, url: &str, flags: &str) -> Self {
         let name = format!("operator-{:08x}", fastrand::u32(..));
         let kubeconfig = plane.folder.join(format!("{name}.kubeconfig"));
         write_kubeconfig(&kubeconfig, url, &plane.operator_token);
-        let mut arguments = vec![format!("--kubeconfig={}", kubeconfig.display())];
-        arguments.extend(
-            "--listen=127.0.0.1:0 --listen-health=127.0.0.1:0"
-                .split(' ')
-                .chain(flags.split_whitespace())
-                .map(str::to_owned),
-        );
-        let mut process =
-            Process::start(binary("spawngate-operator"), &arguments, plane.folder.join(format!("{name}.log")));
+        let (variables, own): (Vec<_>, Vec<_>) = flags.split_whitespace().partition(|flag| !flag.starts_with('-'));
+        let (program, config) = (binary("spawngate-operator"), format!("--kubeconfig={}", kubeconfig.display()));
+        let fixed = [program.to_str().unwrap(), &config, "--listen=127.0.0.1:0", "--listen-health=127.0.0.1:0"];
+        let arguments: Vec<_> = variables.into_iter().chain(fixed).chain(own).map(str::to_owned).collect();
+        let mut process = Process::start("env", &arguments, plane.folder.join(format!("{name}.log")));
         let serving: Value = eventually(|| {
             process.assert_running();
             let log = process.log();
@@ -59,7 +73,12 @@ impl Operator {
         };
         let namespace = flags.split_whitespace().find_map(|flag| flag.strip_prefix("--watch-namespace="));
         plane.replicas.lock().unwrap().push((namespace.map(str::to_owned), client("https", "address")));
-        Self { replicas: plane.replicas.clone(), api: client("https", "address"), health: client("http", "health_address").with_token(""), process }
+        Self {
+            replicas: plane.replicas.clone(),
+            api: client("https", "address"),
+            health: client("http", "health_address").with_token(""),
+            process,
+        }
     }
 
     /// Its metrics, as text.
@@ -70,7 +89,11 @@ impl Operator {
     /// The sum of the metrics whose lines start with `spawngate_` and `prefix`.
     pub fn metric(&self, prefix: &str) -> usize {
         let (metrics, prefix) = (self.metrics(), format!("spawngate_{prefix}"));
-        metrics.lines().filter(|line| line.starts_with(&prefix)).map(|line| line.rsplit(' ').next().unwrap().parse::<usize>().unwrap()).sum()
+        metrics
+            .lines()
+            .filter(|line| line.starts_with(&prefix))
+            .map(|line| line.rsplit(' ').next().unwrap().parse::<usize>().unwrap())
+            .sum()
     }
 
     /// Whether it leads now.

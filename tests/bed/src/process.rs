@@ -54,7 +54,14 @@ impl Process {
         // Its user and system time, in hundredths of a second.
         let ticks = || {
             let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.id())).unwrap();
-            stat.rsplit(')').next().unwrap().split(' ').skip(12).take(2).map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>()
+            stat.rsplit(')')
+                .next()
+                .unwrap()
+                .split(' ')
+                .skip(12)
+                .take(2)
+                .map(|ticks| ticks.parse::<f64>().unwrap())
+                .sum::<f64>()
         };
         let before = ticks();
         std::thread::sleep(period);

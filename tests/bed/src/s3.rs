@@ -62,15 +62,7 @@ impl S3 {
 
     /// A way to the server that listens on `ip`.
     pub fn link(&self, ip: impl Into<IpAddr>) -> Link {
-        let listener = TcpListener::bind((ip.into(), 0)).unwrap();
-        let link = Link { address: listener.local_addr().unwrap(), shared: Arc::default() };
-        let (shared, server) = (Arc::downgrade(&link.shared), self.address);
-        std::thread::spawn(move || {
-            while let (Ok((client, _)), Some(shared)) = (listener.accept(), shared.upgrade()) {
-                _ = shared.connect(client, server);
-            }
-        });
-        link
+        Link::between(ip, self.address)
     }
 }
 
@@ -95,12 +87,31 @@ pub struct Link {
 struct Shared {
     latency: Mutex<Duration>,
     is_cut: AtomicBool,
+    mutings: Arc<AtomicU64>,
     clients: Mutex<Vec<Weak<TcpStream>>>,
     requests: AtomicU64,
     sent: AtomicU64,
 }
 
 impl Link {
+    /// A way to `server` that listens on `ip`.
+    pub fn between(ip: impl Into<IpAddr>, server: SocketAddr) -> Self {
+        let listener = TcpListener::bind((ip.into(), 0)).unwrap();
+        let link = Link { address: listener.local_addr().unwrap(), shared: Arc::default() };
+        let shared = Arc::downgrade(&link.shared);
+        std::thread::spawn(move || {
+            while let (Ok((client, _)), Some(shared)) = (listener.accept(), shared.upgrade()) {
+                _ = shared.connect(client, server);
+            }
+        });
+        link
+    }
+
+    /// The connections that are open stay open, and carry nothing any more.
+    pub fn mute(&self) {
+        self.shared.mutings.fetch_add(1, Ordering::SeqCst);
+    }
+
     /// For `AWS_ENDPOINT_URL`.
     pub fn endpoint(&self) -> String {
         format!("http://{}", self.address)
@@ -156,8 +167,8 @@ impl Shared {
         drop(clients);
         let server = Arc::new(TcpStream::connect(server)?);
         client.set_nodelay(true).and(server.set_nodelay(true))?;
-        pump(server.clone(), client.clone(), |_| ());
-        pump(client, server, move |bytes| {
+        pump(server.clone(), client.clone(), self.mutings.clone(), |_| ());
+        pump(client, server, self.mutings.clone(), move |bytes| {
             self.sent.fetch_add(bytes.len() as u64, Ordering::SeqCst);
             // A client awaits each answer, so a request starts a read.
             if ["GET /", "PUT /", "POST /", "HEAD /", "DELETE /"]
@@ -173,12 +184,13 @@ impl Shared {
     }
 }
 
-fn pump(from: Arc<TcpStream>, to: Arc<TcpStream>, see: impl Fn(&[u8]) + Send + 'static) {
+fn pump(from: Arc<TcpStream>, to: Arc<TcpStream>, mutings: Arc<AtomicU64>, see: impl Fn(&[u8]) + Send + 'static) {
+    let earlier = mutings.load(Ordering::SeqCst);
     std::thread::spawn(move || {
         let mut buffer = vec![0; 256 << 10];
         while let Ok(length @ 1..) = (&*from).read(&mut buffer) {
             see(&buffer[..length]);
-            if (&*to).write_all(&buffer[..length]).is_err() {
+            if mutings.load(Ordering::SeqCst) == earlier && (&*to).write_all(&buffer[..length]).is_err() {
                 break;
             }
         }

@@ -5,7 +5,9 @@ use std::fs::{self, File};
 
 use anyhow::{Context as _, anyhow};
 use serde_json::json;
-use spawngate_testbed::{ControlPlane, Operator, Redis, binary, checkout, eventually};
+use spawngate_testbed::{
+    ControlPlane, Operator, Redis, S3, binary, checkout, eventually, store_flags, store_variables,
+};
 use tokio::signal::unix::{SignalKind, signal};
 
 const NAMESPACE: &str = "minecraft";
@@ -30,9 +32,15 @@ fn main() -> anyhow::Result<()> {
     plane.kubectl(&["apply", "-f", &checkout("examples").to_string_lossy()], "").map_err(|error| anyhow!(error))?;
 
     let redis = Redis::start(&folder, "");
-    let operator = Operator::start(&plane, &plane.admin.url, &format!("--redis-url={}", redis.url()));
+    let s3 = S3::start("weed", &folder.join("s3"));
+    let operator = Operator::start(
+        &plane,
+        &plane.admin.url,
+        &format!("--redis-url={} {}", redis.url(), store_flags(&s3.endpoint())),
+    );
     let proxy = eventually(|| {
-        let pods = plane.admin.get(&format!("/api/v1/namespaces/{NAMESPACE}/pods?labelSelector=spawnery.cloud/role%3Dproxy"));
+        let pods =
+            plane.admin.get(&format!("/api/v1/namespaces/{NAMESPACE}/pods?labelSelector=spawnery.cloud/role%3Dproxy"));
         pods["items"].get(0).cloned().filter(|_| operator.metric("redis_up") == 1).ok_or_else(|| operator.process.log())
     });
 
@@ -48,14 +56,22 @@ fn main() -> anyhow::Result<()> {
         ("SPAWNGATE_URL", operator.api.url.clone()),
         (
             "SPAWNGATE_TOKEN",
-            plane.add_caller_everywhere(NAMESPACE, "developer", &["check", "start", "stop", "delete", "list", "restore"]),
+            plane.add_caller_everywhere(
+                NAMESPACE,
+                "developer",
+                &["check", "start", "stop", "delete", "list", "restore"],
+            ),
         ),
         ("SPAWNGATE_CA", quoted(&ca.display())),
         ("SPAWNERY_TOKEN", plane.pod_token(&proxy)),
         ("REDIS_URL", redis.url()),
-    ] {
+    ]
+    .into_iter()
+    .chain(store_variables(&s3.endpoint()))
+    {
         writeln!(exports, "export {name}={value}")?;
     }
+    writeln!(exports, "export AWS_SESSION_TOKEN=")?;
     tokio::runtime::Runtime::new()?.block_on(async {
         let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
         // Whoever waits for the file must never see half of it.
