@@ -9,6 +9,9 @@ use crate::lifecycle::Millis;
 const HOUR: Millis = 3_600_000;
 const DAY: Millis = 24 * HOUR;
 
+/// Numbers the period that a time is in.
+type Period = fn(Millis) -> i64;
+
 /// How much history a world keeps. Periods are in UTC, and weeks start on Monday.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
@@ -36,7 +39,7 @@ impl Retention {
     /// Whether each generation stays. `taken` has their times, newest generation first, so the current one leads.
     pub fn keeps(&self, taken: &[Millis], now: Millis) -> Vec<bool> {
         let mut verdicts: Vec<_> = (0..).zip(taken).map(|(index, _)| (index < self.last).then_some(true)).collect();
-        let periods: [(u32, fn(Millis) -> i64); 5] = [
+        let periods: [(u32, Period); 5] = [
             (self.hourly, |time| time.div_euclid(HOUR)),
             (self.daily, |time| time.div_euclid(DAY)),
             // The first day of 1970 was a Thursday.

@@ -33,7 +33,7 @@ pub async fn run(term: Arc<Term>) {
             sleep(AGEING).await;
         }
     };
-    futures::future::join(delete, prune).await.0
+    Box::pin(futures::future::join(delete, prune)).await.0
 }
 
 fn member_of(id: &WorldId) -> Key {

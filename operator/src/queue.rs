@@ -26,6 +26,13 @@ pub enum Task {
 #[derive(Clone)]
 pub struct Queue(mpsc::UnboundedSender<(Task, Duration)>);
 
+/// One that nobody works on.
+impl Default for Queue {
+    fn default() -> Self {
+        Self(mpsc::unbounded_channel().0)
+    }
+}
+
 impl Queue {
     pub fn now(&self, task: Task) {
         self.after(task, Duration::ZERO);

@@ -1,9 +1,12 @@
 //! Measures each target beside its peer, in one run. `docs/speed.md` has the method.
 
+mod channel;
 mod clients;
 mod command;
 mod decisions;
+mod minigames;
 mod operator;
+mod rig;
 mod table;
 
 use table::Table;
@@ -12,13 +15,15 @@ type Group = (&'static str, fn(&mut Table));
 
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let groups: [Group; 6] = [
+    let groups: [Group; 8] = [
         ("decisions", decisions::measure),
         ("command", command::measure),
         ("size", module_size),
         ("node", clients::node),
         ("jvm", clients::jvm),
         ("operator", operator::measure),
+        ("channel", channel::measure),
+        ("minigames", minigames::measure),
     ];
     let mut table = Table::default();
     for (name, measure) in

@@ -1,24 +1,15 @@
 //! The operator, beside bare calls to the same API server.
-//!
-//! The bare calls go to a namespace that the operator does not watch. The samples of both sides are
-//! shuffled, so that the work which one leaves behind slows both sides alike.
 
-use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc::{self, Receiver};
-use std::thread::{self, sleep};
+use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use spawngate_testbed::{Client, ControlPlane, Operator, Proxy, checkout, eventually};
-use spawngate_tests::objects::{group, merged, network, sized};
+use spawngate_testbed::{Client, ControlPlane, Operator, Proxy, eventually};
+use spawngate_tests::objects::{group, merged, sized};
 
+use crate::rig::{CORE, CUSTOM, FLAGS, arrivals, at_once, create, nanoseconds, shuffled, start_plane};
 use crate::table::{Table, count, percentile, time};
-
-const FLAGS: &str = "--watch-namespace=ours --rate=100000 --burst=100000";
-const CLIENTS: usize = 16;
-const CUSTOM: &str = "/apis/spawnery.cloud/v1alpha1/namespaces";
-const CORE: &str = "/api/v1/namespaces";
 
 struct Bench {
     plane: ControlPlane,
@@ -47,27 +38,10 @@ pub fn measure(table: &mut Table) {
 
 impl Bench {
     fn new() -> Self {
-        let plane = ControlPlane::start(&checkout("target/cluster/bench"));
-        for namespace in ["ours", "bare"] {
-            plane.add_namespace(namespace);
+        let plane = start_plane();
+        for (name, more) in [("w", json!({})), ("held", json!({"podLabels": {"simulator/state": "unready"}}))] {
+            create(&plane, "ours", group(name, merged(merged(sized(), more), json!({"maxInstances": 10_000}))));
         }
-        let held = json!({"podLabels": {"simulator/state": "unready"}});
-        let groups = [("w", json!({})), ("held", held)]
-            .map(|(name, more)| group(name, merged(merged(sized(), more), json!({"maxInstances": 10_000}))));
-        for (plural, object) in
-            [("networks", &network(Value::Null)), ("servergroups", &groups[0]), ("servergroups", &groups[1])]
-        {
-            plane.admin.ok(
-                "POST",
-                &format!("{CUSTOM}/ours/{plural}"),
-                &merged(object.clone(), json!({"metadata": {"namespace": null}})),
-            );
-        }
-        plane.admin.ok(
-            "POST",
-            &format!("{CORE}/bare/serviceaccounts"),
-            &json!({"metadata": {"name": "spawnery-server"}}),
-        );
         let operator = Operator::start(&plane, &plane.admin.url, FLAGS);
         let caller = operator.api.with_token(&plane.add_caller("ours", "shop", &["start"]));
         eventually(|| {
@@ -162,21 +136,6 @@ impl Bench {
         })
     }
 
-    /// When each later event of this watch arrived that `wanted` takes, by the object's name.
-    fn arrivals(&self, path: &str, wanted: fn(&Value) -> bool) -> Arrivals {
-        let version = self.plane.admin.get(&format!("{path}?limit=1"))["metadata"]["resourceVersion"].take();
-        let (events, (sender, receiver)) = (
-            self.plane.admin.watch(&format!("{path}?watch=true&resourceVersion={}", version.as_str().unwrap())),
-            mpsc::channel(),
-        );
-        thread::spawn(move || {
-            events.filter(wanted).try_for_each(|event| {
-                sender.send((event["object"]["metadata"]["name"].as_str().unwrap().to_owned(), Instant::now()))
-            })
-        });
-        Arrivals(receiver, HashMap::new())
-    }
-
     fn accepted_starts(&self, table: &mut Table, suffix: &str) {
         let [ours, bare] =
             shuffled(1_000, [&mut || time(1, || _ = self.start("w")), &mut || time(1, || _ = self.create_bare(1))]);
@@ -191,7 +150,7 @@ impl Bench {
     }
 
     fn request_to_pod(&self, table: &mut Table) {
-        let pods = std::cell::RefCell::new(self.arrivals("/api/v1/pods", |event| event["type"] == "ADDED"));
+        let pods = std::cell::RefCell::new(arrivals(&self.plane, "/api/v1/pods", |event| event["type"] == "ADDED"));
         let until_pod = |make: &dyn Fn() -> String| {
             let began = Instant::now();
             let name = make();
@@ -206,18 +165,20 @@ impl Bench {
     }
 
     fn pod_ready_to_server_ready(&self, table: &mut Table) {
-        let mut starting =
-            self.arrivals(&format!("{CUSTOM}/ours/servers"), |event| event["object"]["status"]["phase"] == "Starting");
+        let mut starting = arrivals(&self.plane, &format!("{CUSTOM}/ours/servers"), |event| {
+            event["object"]["status"]["phase"] == "Starting"
+        });
         let mut held: Vec<_> = (0..100).map(|_| self.start("held")).collect();
         for name in &held {
             starting.of(name);
         }
         self.settle();
-        let mut pods = self.arrivals(&format!("{CORE}/ours/pods"), |event| {
+        let mut pods = arrivals(&self.plane, &format!("{CORE}/ours/pods"), |event| {
             event["object"]["status"]["containerStatuses"][0]["ready"] == true
         });
-        let mut servers =
-            self.arrivals(&format!("{CUSTOM}/ours/servers"), |event| event["object"]["status"]["phase"] == "Ready");
+        let mut servers = arrivals(&self.plane, &format!("{CUSTOM}/ours/servers"), |event| {
+            event["object"]["status"]["phase"] == "Ready"
+        });
         let mut ours = || {
             let name = held.pop().unwrap();
             self.plane.admin.ok(
@@ -312,40 +273,4 @@ impl Bench {
         assert!((0..1_000).all(|_| (ask(&running), ask(&json!("new"))) == (200, 409)));
         table.at_most("API calls for 2,000 refusals and running keys", count(proxy.take_calls().len()), 0.0, "");
     }
-}
-
-struct Arrivals(Receiver<(String, Instant)>, HashMap<String, Instant>);
-
-impl Arrivals {
-    fn of(&mut self, name: &str) -> Instant {
-        while !self.1.contains_key(name) {
-            let (arrived, at) = self.0.recv_timeout(Duration::from_mins(2)).unwrap();
-            self.1.entry(arrived).or_insert(at);
-        }
-        self.1[name]
-    }
-}
-
-fn shuffled(count: usize, sides: [&mut dyn FnMut() -> f64; 2]) -> [Vec<f64>; 2] {
-    let mut samples = [Vec::new(), Vec::new()];
-    let mut order = [0, 1].repeat(count);
-    fastrand::shuffle(&mut order);
-    for side in order {
-        samples[side].push(sides[side]());
-        sleep(Duration::from_millis(20));
-    }
-    samples
-}
-
-fn at_once(count: usize, work: impl Fn(usize) + Sync) {
-    thread::scope(|scope| {
-        for client in 0..CLIENTS {
-            let work = &work;
-            scope.spawn(move || (client..count).step_by(CLIENTS).for_each(work));
-        }
-    });
-}
-
-fn nanoseconds(duration: Duration) -> f64 {
-    duration.as_secs_f64() * 1e9
 }

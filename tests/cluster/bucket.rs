@@ -114,10 +114,14 @@ fn on_every_door(site: &Site<'_>, proxy: &Agent, (group, key): (&str, &str), gen
     let (path, verb) =
         if generation.is_some() { ("restore", "restoreWorld") } else { ("restore-points", "listRestorePoints") };
     let request = merged(json!({"group": group, "key": key}), json!({"generation": generation}));
-    let http = site.operator.api.call("POST", &format!("/v1/{path}"), &request).1;
+    let http = site
+        .operator
+        .api
+        .call("POST", &format!("/v1/{path}"), &merged(request.clone(), json!({"namespace": site.namespace})))
+        .1;
     let mut command = spawngate();
     configure(&mut command, site.plane, &site.operator.api)
-        .args([path, "-o", "json", group, key])
+        .args([path, "-n", &site.namespace, "-o", "json", group, key])
         .args(generation.map(|it| it.to_string()));
     assert_eq!(serde_json::from_slice::<Value>(&command.output().unwrap().stdout).unwrap(), http);
     let grpc = proxy.ask(verb, request);
@@ -171,7 +175,7 @@ fn a_block_outlasts_a_stop_and_a_restore_brings_back_the_world_before_it() {
     assert_eq!(ask(Some(1))["code"], "RESTORE_OF_DELETED_WORLD");
     sidecar.end(&site, "k");
     eventually(|| Some(()).filter(|()| site.ask("delete", "k")["code"] == "WORLD_NOT_FOUND").ok_or(String::new()));
-    assert_eq!(site.operator.api.get("/v1/servers?worlds=true")["worlds"], json!([]));
+    assert_mentions(world(&["list", &format!("{}/w/k", site.namespace)]).unwrap_err(), "no world");
     assert_eq!(Sidecar::start(&site, "k").block(), None);
 }
 
@@ -278,11 +282,10 @@ fn a_new_leader_finishes_a_deletion_and_ages_idle_worlds() {
     site.operator = site.replica(&site.plane.admin.url);
     sidecar.end(&site, "doomed");
     eventually(|| {
-        let worlds = site.operator.api.get("/v1/servers?worlds=true")["worlds"].take();
         let points =
             site.operator.api.call("POST", "/v1/restore-points", &json!({"group": "w", "key": "kept"})).1["points"]
                 .take();
-        let counts = [&worlds, &points].map(|list| list.as_array().map(Vec::len));
-        if counts == [Some(1), Some(2)] { Ok(()) } else { Err(format!("{worlds} {points}")) }
+        let is_gone = world(&["list", &doomed]).is_err_and(|why| why.contains("no world"));
+        if is_gone && points.as_array().map(Vec::len) == Some(2) { Ok(()) } else { Err(points.to_string()) }
     });
 }

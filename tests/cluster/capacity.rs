@@ -114,7 +114,8 @@ fn the_scheduler_places_every_start_that_we_accept_and_none_that_we_reject() {
         std::thread::sleep(std::time::Duration::from_secs(1));
         accepted += fill(&site, &mut queue, cluster);
 
-        let container = json!({"name": "game", "image": "game", "resources": merged(json!({}), resources)});
+        let container =
+            json!({"name": "game", "image": "game", "resources": merged(json!({"requests": {}}), resources)});
         let pod =
             json!({"metadata": {"name": cluster}, "spec": merged(scheduling, json!({"containers": [container]}))});
         site.plane.admin.ok("POST", "/api/v1/namespaces/default/pods", &pod);

@@ -46,7 +46,6 @@ fn complaint(object: &Value) -> Option<String> {
 }
 
 #[test]
-#[expect(clippy::too_many_lines, reason = "a table")]
 fn the_api_server_and_lint_give_the_same_verdicts() {
     let scaling = json!({"minReplicas": 1, "maxReplicas": 2, "spareSlots": 0});
     let ephemeral = |changes| {

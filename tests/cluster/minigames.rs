@@ -176,7 +176,9 @@ fn one_queue_sent_a_hundred_times_to_two_replicas_gets_one_pod_also_across_a_cha
     let _perhaps_answered = queue.answers.try_iter().count();
     let mut names = vec![queue.insist("spleef", "one"), queue.insist("spleef", "two")];
     assert_eq!(first["server"], names[0]);
-    names.iter().for_each(|name| _ = site.until_phase(name, "Ready"));
+    for name in &names {
+        site.until_phase(name, "Ready");
+    }
     names.sort();
     assert_eq!((site.names("pods"), queue.answers.try_iter().count()), (names, 0));
 }
@@ -349,7 +351,9 @@ fn a_warm_server_is_hidden_taken_once_refilled_replaced_and_gives_way() {
             && !json!(proxy.rest()).to_string().contains("registerServer")
     );
 
-    ["a", "b"].into_iter().for_each(|id| queue.publish(start("spleef", id)));
+    for id in ["a", "b"] {
+        queue.publish(start("spleef", id));
+    }
     let taken = [queue.answer(), queue.answer()].map(|answer| answer["server"] == first);
     assert_eq!(taken.iter().filter(|&&taken| taken).count(), 1);
     proxy.until("/message/registerServer/server", |server| server["name"] == first);

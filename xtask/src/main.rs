@@ -39,7 +39,7 @@ enum Task {
     /// Measure every target beside its peer
     Bench {
         /// Only these groups of rows
-        #[arg(value_parser = ["decisions", "command", "size", "node", "jvm", "operator"])]
+        #[arg(value_parser = ["decisions", "command", "size", "node", "jvm", "operator", "channel", "minigames", "worlds"])]
         groups: Vec<String>,
     },
 }
@@ -64,9 +64,16 @@ fn bench(sh: &Shell, groups: &[String]) -> Result<()> {
     java::build_bench(sh)?;
     test::build_baseline(sh)?;
     // Both with the whole workspace's features, so that nothing is built twice.
-    cmd!(sh, "cargo build --locked --release --workspace --exclude xtask --bins --bench targets").run()?;
+    cmd!(sh, "cargo build --locked --release --workspace --exclude xtask --bins --bench targets --bench worlds")
+        .run()?;
     cmd!(sh, "target/release/fixtures target/fixtures 0").run()?;
-    cmd!(sh, "cargo bench --locked --workspace --exclude xtask --bench targets -- {groups...}").run()?;
+    let bench = || cmd!(sh, "cargo bench --locked --workspace --exclude xtask --bench");
+    if groups != ["worlds"] {
+        bench().args(["targets", "--"]).args(groups).run()?;
+    }
+    if groups.is_empty() || groups.iter().any(|group| group == "worlds") {
+        bench().arg("worlds").run()?;
+    }
     Ok(())
 }
 

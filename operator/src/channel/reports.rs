@@ -93,7 +93,9 @@ impl Session {
                 let mut left = std::mem::replace(&mut notes.occupied, occupied.map(|(name, _)| (name, now)).collect());
                 left.retain(|name, _| !notes.occupied.contains_key(name));
                 let occupied: Vec<_> = notes.occupied.keys().cloned().collect();
-                left.keys().for_each(|name| state.wake_server(&pod.sibling(name)));
+                for name in left.keys() {
+                    state.wake_server(&pod.sibling(name));
+                }
                 state.repeat_drains(pod, occupied.iter());
             }
             _ => {}

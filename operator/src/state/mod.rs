@@ -13,12 +13,10 @@ use std::time::Duration;
 
 use kube::api::DynamicObject;
 use serde_json::{Value, json};
-use spawngate_core::api::WatchEvent;
 use spawngate_core::lifecycle::{Counts, Millis};
 use spawngate_core::names::CLAIM_SUFFIX;
 use spawngate_core::visibility::is_private;
 use spawngate_core::{Kind, Snapshot};
-use tokio::sync::broadcast;
 
 pub use acceptance::Template;
 pub use nodes::Tenant;
@@ -35,9 +33,8 @@ use crate::queue::{Queue, Task};
 
 /// A group's status waits this long, so that a burst of starts costs it few writes.
 const GATHER: Duration = Duration::from_millis(500);
-/// A watcher that falls this far behind gets the whole list again.
-const WATCH_BACKLOG: usize = 4096;
 
+#[derive(Default)]
 pub struct State {
     pub rules: Snapshot,
     pub networks: Store<Network>,
@@ -63,7 +60,7 @@ pub struct State {
     reservations: HashMap<Key, Reservation>,
     /// The claims whose delete got no answer, and may still land.
     doubted_claims: HashSet<Key>,
-    changes: broadcast::Sender<Arc<WatchEvent>>,
+    changes: views::Changes,
 }
 
 /// What is known of one Server and not worth a write.
@@ -101,33 +98,7 @@ struct Reservation {
 
 impl State {
     pub fn new(queue: Queue, worlds_secret: String) -> Self {
-        let (rules, networks, groups, servers, claims, pods, nodes, classes) = Default::default();
-        let (tenants, agents, rounds, published_cas, doomed) = Default::default();
-        let (notes, group_notes, prepared_namespaces, reservations, doubted_claims) = Default::default();
-        let changes = broadcast::Sender::new(WATCH_BACKLOG);
-        Self {
-            rules,
-            networks,
-            groups,
-            servers,
-            claims,
-            pods,
-            nodes,
-            classes,
-            notes,
-            group_notes,
-            tenants,
-            agents,
-            rounds,
-            published_cas,
-            prepared_namespaces,
-            doomed,
-            queue,
-            worlds_secret,
-            reservations,
-            doubted_claims,
-            changes,
-        }
+        Self { queue, worlds_secret, ..Self::default() }
     }
 
     pub fn apply<T: Cached>(&mut self, object: DynamicObject, origin: Origin) {

@@ -13,6 +13,17 @@ use crate::cluster::Key;
 use crate::crd::word;
 use crate::reconcile::SYNCED;
 
+/// A watcher that falls this far behind gets the whole list again.
+const WATCH_BACKLOG: usize = 4096;
+
+pub(super) struct Changes(broadcast::Sender<Arc<WatchEvent>>);
+
+impl Default for Changes {
+    fn default() -> Self {
+        Self(broadcast::Sender::new(WATCH_BACKLOG))
+    }
+}
+
 impl State {
     pub fn server_infos<'a>(&'a self, namespace: Option<&'a str>) -> impl Iterator<Item = ServerInfo> {
         self.servers.within(namespace).map(|(key, member)| member.info(key))
@@ -51,11 +62,11 @@ impl State {
     }
 
     pub fn subscribe(&self) -> broadcast::Receiver<Arc<WatchEvent>> {
-        self.changes.subscribe()
+        self.changes.0.subscribe()
     }
 
     pub(super) fn announce(&self, key: &Key, before: Option<&Member>, after: Option<&Member>) {
-        if self.changes.receiver_count() == 0 {
+        if self.changes.0.receiver_count() == 0 {
             return;
         }
         let (before, after) = (before.map(|member| member.info(key)), after.map(|member| member.info(key)));
@@ -63,10 +74,10 @@ impl State {
             return;
         }
         if let Some(server) = before.filter(|before| after.as_ref().is_none_or(|after| after.uid != before.uid)) {
-            _ = self.changes.send(Arc::new(WatchEvent::Removed { server }));
+            _ = self.changes.0.send(Arc::new(WatchEvent::Removed { server }));
         }
         if let Some(server) = after {
-            _ = self.changes.send(Arc::new(WatchEvent::Changed { server }));
+            _ = self.changes.0.send(Arc::new(WatchEvent::Changed { server }));
         }
     }
 }

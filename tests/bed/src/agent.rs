@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use anyhow::Context as _;
 use k8s_openapi::api::authentication::v1::TokenRequest;
 use k8s_openapi::api::core::v1::{Pod, ServiceAccount};
 use kube::ResourceExt as _;
@@ -54,12 +55,16 @@ async fn attend(operator: &Client, pod: &Pod, players: &mut watch::Receiver<Stri
         .find_map(|heap| heap.value.as_ref()?.strip_suffix('m')?.parse().ok());
     let heap_max_bytes = heap.unwrap_or(1024_i64) << 20;
     let (sender, mut inbound) = dial(operator).await?;
-    let say = |message| sender.send(proto::ServerMessage { message: Some(message) });
+    let say = |message| {
+        sender
+            .send(proto::ServerMessage { message: Some(message) })
+            .map_err(|_| anyhow::anyhow!("the stream has ended"))
+    };
     let (mut interval, mut due, mut greeted) = (Duration::from_secs(5), Instant::now(), false);
     loop {
         tokio::select! {
             heard = inbound.message() => {
-                if let Some(Heard::ReportInterval(told)) = heard?.ok_or(std::fmt::Error)?.message {
+                if let Some(Heard::ReportInterval(told)) = heard?.context("the stream has ended")?.message {
                     interval = Duration::from_secs(told.seconds.unsigned_abs().into());
                 }
                 continue;

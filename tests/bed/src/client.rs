@@ -73,6 +73,11 @@ impl Client {
         }
     }
 
+    /// The body at `path`, as it came.
+    pub fn text(&self, path: &str) -> String {
+        self.send("GET", path, &Value::Null).unwrap().body_mut().with_config().limit(1 << 30).read_to_string().unwrap()
+    }
+
     /// The status of a GET, without waiting for its body.
     pub fn status(&self, path: &str) -> u16 {
         self.send("GET", path, &Value::Null).unwrap().status().as_u16()
