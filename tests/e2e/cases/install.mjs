@@ -1,0 +1,51 @@
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { apply, GAMES, get, helm, kubectl, SYSTEM } from "../support/cluster.mjs";
+import { ask, connect, token } from "../support/command.mjs";
+import { network, onDemand } from "../support/manifests.mjs";
+import { run } from "../support/process.mjs";
+import { scratch } from "../support/project.mjs";
+import { install, packageChart } from "../support/release.mjs";
+import { BIN, KUBECONFIG } from "../support/settings.mjs";
+
+export function installing() {
+  it("the packaged chart installs with its default values", async () => {
+    await install(await packageChart());
+    assert.equal((await get("deployment", "spawngate-operator", "-n", SYSTEM)).status.readyReplicas, 2);
+    // Every later pod of these namespaces is held to this.
+    await kubectl("label", "namespace", SYSTEM, GAMES, "pod-security.kubernetes.io/enforce=restricted");
+    await apply(network);
+    await connect();
+  });
+
+  it("the commands of its notes connect the command", async () => {
+    const commands = (await helm("get", "notes", "spawngate", "-n", SYSTEM)).match(/^ {2}\S.*$/gm);
+    const retried = "for _ in $(seq 40); do spawngate list && exit; sleep 0.5; done; exit 1";
+    const script = ["set -e", "trap 'kill $!' EXIT", ...commands, retried].join("\n");
+    const env = { KUBECONFIG, PATH: `${BIN}:${process.env.PATH}` };
+    assert.match(await run("bash", ["-c", script], { cwd: scratch("notes"), env }), /^no servers$/m);
+  });
+
+  it("a shop may start, a proxy may also list, and only an admin may delete", async () => {
+    await apply(onDemand("rights"));
+    const calls = {
+      start: ["start", "rights", "steve", "--dry-run"],
+      list: ["list"],
+      delete: ["delete", "rights", "steve", "--yes"],
+    };
+    for (const [namespace, account, expected] of [
+      [GAMES, "spawngate-shop", ["start"]],
+      [GAMES, "spawngate-proxy", ["start", "list"]],
+      [SYSTEM, "spawngate-admin", ["start", "list", "delete"]],
+    ]) {
+      const env = { SPAWNGATE_TOKEN: await token(namespace, account) };
+      const allowed = [];
+      for (const [verb, args] of Object.entries(calls)) {
+        const answer = await ask(args, env);
+        if (answer.ok || answer.reason === "NOT_FOUND") allowed.push(verb);
+        else assert.equal(answer.code, "FORBIDDEN");
+      }
+      assert.deepEqual(allowed, expected, account);
+    }
+  });
+}
