@@ -3,6 +3,7 @@ import { it } from "node:test";
 import { apply, GAMES, get, helm, kubectl, SYSTEM } from "../support/cluster.mjs";
 import { ask, connect, token } from "../support/command.mjs";
 import { network, onDemand } from "../support/manifests.mjs";
+import { OPERATOR_LAYER } from "../support/operator-image.mjs";
 import { run } from "../support/process.mjs";
 import { scratch } from "../support/project.mjs";
 import { install, packageChart } from "../support/release.mjs";
@@ -16,6 +17,13 @@ export function installing() {
     await kubectl("label", "namespace", SYSTEM, GAMES, "pod-security.kubernetes.io/enforce=restricted");
     await apply(network);
     await connect();
+  });
+
+  it("its image has the command, and a sidecar that only root can read", async () => {
+    const exec = (...command) => kubectl("-n", SYSTEM, "exec", "deployment/spawngate-operator", "--", ...command);
+    assert.match(await exec("spawngate", "--version"), /^spawngate /);
+    assert.match(await exec("spawngate-worlds", "--version"), /^spawngate-worlds /);
+    assert.match(await run("tar", ["-tvf", OPERATOR_LAYER]), /^-rwx--x--x 0\/0 .*\/spawngate-worlds$/m);
   });
 
   it("the commands of its notes connect the command", async () => {

@@ -9,16 +9,16 @@ import { BIN } from "./settings.mjs";
 
 const chartFile = async (name) => parse(await readFile(join(CHART, name), "utf8"));
 const repository = (await chartFile("values.yaml")).image.repository;
-export const OPERATOR_IMAGE = `${repository}:${(await chartFile("Chart.yaml")).appVersion}`;
+export const OPERATOR_LAYER = join(scratch("operator-layer"), "layer.tar");
+const OPERATOR_IMAGE = `${repository}:${(await chartFile("Chart.yaml")).appVersion}`;
 
 export async function loadOperatorImage() {
   const [build, image] = (await readFile(inProject("Dockerfile"), "utf8")).split("\nFROM scratch\n");
   const script = build.match(/^RUN <<'END'\n(.*?)^END$/ms)[1];
   const instruction = (name) => image.match(new RegExp(`^${name} (.*)$`, "m"))[1];
-  const folder = scratch("operator-image");
-  const ROOT = join(folder, "root");
+  const ROOT = scratch("operator-root");
   await run("sh", ["-c", `umask 022\n${script}`], { cwd: inProject(), env: { BIN, ROOT } });
-  await loadImage(OPERATOR_IMAGE, [await packLayer(ROOT, join(folder, "layer.tar"))], {
+  await loadImage(OPERATOR_IMAGE, [await packLayer(ROOT, OPERATOR_LAYER)], {
     Env: instruction("ENV").split(" "),
     User: instruction("USER"),
     Entrypoint: JSON.parse(instruction("ENTRYPOINT")),
