@@ -1,4 +1,4 @@
-# All that the operator may do. It reads no Secret but its own CA, and cannot change a running pod.
+# All that the operator may do. It reads no Secret but its own CA.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -21,7 +21,7 @@ rules:
     verbs: [patch]
   - apiGroups: [""]
     resources: [pods]
-    verbs: [get, list, watch, create, delete]
+    verbs: [get, list, watch, create, patch, delete]
   # The policy spawnery-world-deletion narrows delete and patch.
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
@@ -29,6 +29,13 @@ rules:
   - apiGroups: [""]
     resources: [events, serviceaccounts]
     verbs: [create]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [spawnery-ca]
+    verbs: [create, patch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [create, patch]
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list, watch]
@@ -62,7 +69,7 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     resourceNames: [spawngate-ca]
-    verbs: [get]
+    verbs: [get, patch]
   # RBAC cannot narrow a create by name.
   - apiGroups: [""]
     resources: [secrets]
