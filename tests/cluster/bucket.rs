@@ -1,17 +1,17 @@
-//! Worlds in a real S3. The nodes are simulated, so each test runs the pod's sidecar itself, as the pod's spec says.
+//! Worlds in a real S3.
 
 use std::fs;
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
-use spawngate_testbed::{Link, Process, S3, binary, checkout, eventually, store_flags, store_variables};
+use spawngate_testbed::{Link, S3, checkout, eventually, store_flags, store_variables};
 use spawngate_tests::objects::{claim, merged};
 use spawngate_tests::{configure, spawngate};
-use tempfile::TempDir;
 
 use crate::agents::{Agent, UNHURRIED, with_agent};
 use crate::assert_mentions;
-use crate::site::{Site, uid};
+use crate::sidecar::Sidecar;
+use crate::site::Site;
 
 pub static STORE: LazyLock<S3> = LazyLock::new(|| {
     let folder = checkout("target/cluster/s3");
@@ -19,7 +19,7 @@ pub static STORE: LazyLock<S3> = LazyLock::new(|| {
     S3::start("weed", &folder)
 });
 
-fn in_bucket() -> Value {
+pub fn in_bucket() -> Value {
     json!({"storage": {"backend": "ObjectStore", "keep": ["world"], "retention": {"last": 9}}})
 }
 
@@ -48,64 +48,10 @@ fn import(id: &str, blocks: &[&str]) {
     }
 }
 
-/// The part of a pod that the simulated node does not run.
-struct Sidecar {
-    process: Process,
-    volumes: TempDir,
-}
-
-impl Sidecar {
-    /// Starts the key, and returns once its world is downloaded. The pod stays until [`Self::end`].
-    fn start(site: &Site<'_>, key: &str) -> Self {
-        let (name, volumes) = (format!("w-{key}"), tempfile::tempdir().unwrap());
-        site.run(key);
-        site.steer(&name, "stuck", "yes");
-        let pod = site.get("pods", &name);
-        let (container, address) =
-            (&pod["spec"]["initContainers"][0], format!("{}:25580", pod["status"]["podIP"].as_str().unwrap()));
-        // There is no PID namespace here in which it could be let loose on a game.
-        let own =
-            container["env"].as_array().unwrap().iter().filter(|variable| variable["name"] != "SPAWNGATE_SHARED_PIDS");
-        let literal =
-            own.filter_map(|variable| Some((variable["name"].as_str()?, variable["value"].as_str()?.to_owned())));
-        let folders = [("SPAWNGATE_DATA", "data"), ("SPAWNGATE_STATE", "state")].map(|(name, folder)| {
-            fs::create_dir(volumes.path().join(folder)).unwrap();
-            (name, volumes.path().join(folder).display().to_string())
-        });
-        let given = [("SPAWNGATE_POD_UID", uid(&pod)), ("SPAWNGATE_LISTEN", address.clone())];
-        let env = store_variables("")
-            .into_iter()
-            .chain(literal)
-            .chain(folders)
-            .chain(given)
-            .map(|(name, value)| format!("{name}={value}"));
-        let arguments: Vec<_> =
-            env.chain([binary("spawngate-worlds").display().to_string(), "sidecar".to_owned()]).collect();
-        let process = Process::start("env", &arguments, site.plane.folder.join(format!("sidecar-{}.log", uid(&pod))));
-        let probe = spawngate_testbed::Client::new(&format!("http://{address}"), &site.operator.api.ca, "");
-        eventually(|| {
-            Some(()).filter(|()| probe.call("GET", "/ready", &Value::Null).0 == 200).ok_or_else(|| process.log())
-        });
-        Self { process, volumes }
-    }
-
-    fn block(&self) -> Option<String> {
-        fs::read_to_string(self.volumes.path().join("data/world/block")).ok()
-    }
-
-    fn place(&self, block: &str) {
-        fs::create_dir_all(self.volumes.path().join("data/world")).unwrap();
-        fs::write(self.volumes.path().join("data/world/block"), block).unwrap();
-    }
-
-    /// Waits for its last upload, and lets its pod go.
-    fn end(mut self, site: &Site<'_>, key: &str) {
-        let name = format!("w-{key}");
-        eventually(|| site.get("pods", &name)["metadata"].get("deletionTimestamp").map(drop).ok_or(String::new()));
-        assert!(self.process.terminate().success(), "{}", self.process.log());
-        site.steer(&name, "stuck", Value::Null);
-        site.until_gone("servers", &name);
-    }
+/// Starts `key` of `w`, and its sidecar.
+fn run(site: &Site<'_>, key: &str) -> Sidecar {
+    site.run(key);
+    Sidecar::attach(site, &format!("w-{key}"))
 }
 
 /// Puts one request to HTTP, to gRPC and to the command, and gives the answer that all agree on.
@@ -143,7 +89,7 @@ fn a_block_outlasts_a_stop_and_a_restore_brings_back_the_world_before_it() {
     let proxy = site.proxy_agent("gateway");
     let ask = |generation| on_every_door(&site, &proxy, ("w", "k"), generation);
     for (found, block) in [(None, "dirt"), (Some("dirt"), "gold")] {
-        let sidecar = Sidecar::start(&site, "k");
+        let sidecar = run(&site, "k");
         assert_eq!((sidecar.block().as_deref(), site.names("claims").len()), (found, 0));
         sidecar.place(block);
         assert_eq!(ask(Some(1))["code"], "MEMBER_RUNNING");
@@ -152,7 +98,7 @@ fn a_block_outlasts_a_stop_and_a_restore_brings_back_the_world_before_it() {
             (ask(Some(1))["code"].take(), ask(None)["settling"] == true),
             (json!("MEMBER_STOPPING"), found.is_some())
         );
-        sidecar.end(&site, "k");
+        sidecar.end(&site);
     }
     let listed = ask(None);
     assert_eq!(
@@ -169,14 +115,14 @@ fn a_block_outlasts_a_stop_and_a_restore_brings_back_the_world_before_it() {
     proxy.until("/message/cloudEvent", |event| event["kind"] == "WorldRestored" && event["group"] == "w");
     assert_eq!(site.operator.api.get("/v1/servers?worlds=true")["worlds"][0]["name"], "w-k");
 
-    let sidecar = Sidecar::start(&site, "k");
+    let sidecar = run(&site, "k");
     assert_eq!(sidecar.block().unwrap(), "dirt");
     assert_eq!(site.ask("delete", "k"), json!({"ok": true, "name": "w-k", "server": true, "world": true}));
     assert_eq!(ask(Some(1))["code"], "RESTORE_OF_DELETED_WORLD");
-    sidecar.end(&site, "k");
+    sidecar.end(&site);
     eventually(|| Some(()).filter(|()| site.ask("delete", "k")["code"] == "WORLD_NOT_FOUND").ok_or(String::new()));
     assert_mentions(world(&["list", &format!("{}/w/k", site.namespace)]).unwrap_err(), "no world");
-    assert_eq!(Sidecar::start(&site, "k").block(), None);
+    assert_eq!(run(&site, "k").block(), None);
 }
 
 #[test]
@@ -207,7 +153,7 @@ fn every_other_restore_row_is_the_same_on_every_door() {
 fn while_the_last_upload_cannot_finish_the_server_says_why_and_its_key_waits() {
     let (site, link) = site(in_bucket());
     for (block, end) in [("stopped", None), ("exited", Some("exit-0")), ("crashed", Some("exit-1"))] {
-        let sidecar = Sidecar::start(&site, "k");
+        let sidecar = run(&site, "k");
         sidecar.place(block);
         link.cut();
         match end {
@@ -226,7 +172,7 @@ fn while_the_last_upload_cannot_finish_the_server_says_why_and_its_key_waits() {
         assert_eq!((site.ask("start", "k")["code"].take(), site.names("pods").len()), (json!("MEMBER_STOPPING"), 1));
         link.restore();
         site.ask("stop", "k");
-        sidecar.end(&site, "k");
+        sidecar.end(&site);
         let exported = tempfile::tempdir().unwrap();
         world(&["export", &format!("{}/w/k", site.namespace), exported.path().to_str().unwrap()]).unwrap();
         assert_eq!(fs::read_to_string(exported.path().join("world/block")).unwrap(), block);
@@ -275,12 +221,12 @@ fn a_new_leader_finishes_a_deletion_and_ages_idle_worlds() {
     let [kept, doomed] = ["kept", "doomed"].map(|key| format!("{}/w/{key}", site.namespace));
     import(&kept, &["a", "b", "c"]);
     import(&doomed, &["a"]);
-    let sidecar = Sidecar::start(&site, "doomed");
+    let sidecar = run(&site, "doomed");
     site.edit_group("w", json!({"storage": {"retention": {"last": 2, "maxAgeDays": 1}}}));
     site.ask("delete", "doomed");
     site.operator.process.terminate();
     site.operator = site.replica(&site.plane.admin.url);
-    sidecar.end(&site, "doomed");
+    sidecar.end(&site);
     eventually(|| {
         let points =
             site.operator.api.call("POST", "/v1/restore-points", &json!({"group": "w", "key": "kept"})).1["points"]

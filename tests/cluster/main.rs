@@ -15,7 +15,9 @@ mod lifecycle;
 mod minigames;
 mod pods;
 mod sessions;
+mod sidecar;
 mod site;
+mod soak;
 
 #[track_caller]
 fn assert_mentions(text: impl ToString, part: &str) {

@@ -20,7 +20,7 @@ pub const NO_ROOM: &str = "Cluster does not have enough resources";
 /// A proxy's plugin, with its two connections.
 pub struct Queue {
     publisher: redis::Connection,
-    answers: mpsc::Receiver<Value>,
+    pub answers: mpsc::Receiver<Value>,
 }
 
 impl Queue {

@@ -20,7 +20,7 @@ use xshell::{Shell, cmd};
 enum Task {
     /// Set up what is missing, then lint and test everything
     Test {
-        /// Add the slow ones: installs, a million comparisons, longer fuzzing
+        /// Add the slow ones: installs, a million comparisons, longer fuzzing, a real node
         #[arg(long)]
         full: bool,
     },
@@ -36,6 +36,17 @@ enum Task {
     Dist,
     /// Run a local cluster with the operator and examples/, until Ctrl-C
     Dev,
+    /// On a running `dev`, have a proxy's plugin start a server, send a player there and stop it
+    Tour,
+    /// Make random calls through every door while the operator, Redis, the store and the API server fail
+    Soak {
+        /// For how long
+        #[arg(long, default_value_t = 20)]
+        minutes: u32,
+        /// What chooses the calls and the faults
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+    },
     /// Measure every target beside its peer
     Bench {
         /// Only these groups of rows
@@ -55,6 +66,8 @@ fn main() -> Result<()> {
         Task::Fuzz { runs } => dist::module(&sh).and_then(|()| fuzz::run(&sh, runs)),
         Task::Dist => dist::all(&sh),
         Task::Dev => dev(&sh),
+        Task::Tour => tour(&sh),
+        Task::Soak { minutes, seed } => test::soak(&sh, minutes, seed),
         Task::Bench { groups } => bench(&sh, &groups),
     }
 }
@@ -87,4 +100,11 @@ fn dev(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo build --locked --workspace --exclude xtask --bins").run()?;
     // It takes our place, so that it gets the signal that ends it.
     Err(Command::from(cmd!(sh, "target/debug/dev")).exec().into())
+}
+
+fn tour(sh: &Shell) -> Result<()> {
+    anyhow::ensure!(sh.path_exists("target/dev/env"), "start `cargo xtask dev` in another shell first");
+    java::build_agent(sh)?;
+    let script = ". target/dev/env && java -jar tests/agent/target/agent.jar tour private-servers tour";
+    Ok(cmd!(sh, "sh -c {script}").run()?)
 }

@@ -7,6 +7,7 @@ use crate::tools::{self, WASM_TARGET};
 use crate::{dist, fuzz, java, js};
 
 const BASELINE: &str = "tests/baseline";
+const E2E: &str = "tests/e2e";
 
 pub fn all(sh: &Shell, full: bool) -> Result<()> {
     dist::all(sh)?;
@@ -21,13 +22,29 @@ pub fn all(sh: &Shell, full: bool) -> Result<()> {
     test.env("SPAWNGATE_TEST_FULL", if full { "1" } else { "" }).run()?;
     let generated = if full { "100000" } else { "5000" };
     cmd!(sh, "target/debug/fixtures target/fixtures {generated}").run()?;
+    cmd!(sh, "npm --prefix {E2E} run test:chart").run()?;
     js::test(sh, full)?;
     java::test(sh, full)?;
     fuzz::run(sh, if full { 300_000 } else { 50_000 })?;
     if full {
         install(sh)?;
+        real_node(sh)?;
     }
     Ok(())
+}
+
+pub fn soak(sh: &Shell, minutes: u32, seed: u64) -> Result<()> {
+    cmd!(sh, "cargo build --locked --workspace --exclude xtask --bins --tests").run()?;
+    let soak = cmd!(sh, "cargo test --locked --workspace --exclude xtask --test cluster -- --ignored --nocapture soak");
+    Ok(soak.env("SPAWNGATE_SOAK_MINUTES", minutes.to_string()).env("SPAWNGATE_SOAK_SEED", seed.to_string()).run()?)
+}
+
+fn real_node(sh: &Shell) -> Result<()> {
+    if sh.var_os("SPAWNGATE_E2E_KUBECONFIG").is_none() {
+        println!("NOT RUN: the tests on a real node, which need SPAWNGATE_E2E_KUBECONFIG. See docs/install.md.");
+        return Ok(());
+    }
+    Ok(cmd!(sh, "npm --prefix {E2E} test").env("SPAWNGATE_E2E_BIN", sh.current_dir().join("target/debug")).run()?)
 }
 
 pub fn lint(sh: &Shell) -> Result<()> {
@@ -43,6 +60,10 @@ pub fn lint(sh: &Shell) -> Result<()> {
     ensure!(unformatted.is_empty(), "gofmt would change {unformatted}");
     cmd!(sh, "go -C {BASELINE} vet ./...").run()?;
     cmd!(sh, "shellcheck .ci/run").run()?;
+    cmd!(sh, "actionlint").run()?;
+    cmd!(sh, "helm lint --strict --quiet operator/chart").run()?;
+    cmd!(sh, "npm --prefix {E2E} ci --ignore-scripts --no-audit --no-fund").run()?;
+    cmd!(sh, "npm --prefix {E2E} run lint").run()?;
     js::lint(sh)?;
     java::lint(sh)
 }

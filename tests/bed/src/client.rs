@@ -17,6 +17,8 @@ pub struct Client {
     pub token: String,
     /// The server's CA, in PEM.
     pub ca: String,
+    /// Whether [`Self::get`] and [`Self::ok`] wait out a restart of the server.
+    pub patient: bool,
 }
 
 impl Client {
@@ -29,7 +31,13 @@ impl Client {
             .max_idle_connections(64)
             .max_idle_connections_per_host(64)
             .timeout_global(Some(Duration::from_mins(10)));
-        Self { agent: config.build().into(), url: url.to_owned(), token: token.to_owned(), ca: ca.to_owned() }
+        Self {
+            agent: config.build().into(),
+            url: url.to_owned(),
+            token: token.to_owned(),
+            ca: ca.to_owned(),
+            patient: false,
+        }
     }
 
     /// Another caller of the same server.
@@ -55,10 +63,17 @@ impl Client {
         answer.unwrap_or_else(|error| (0, error.to_string().into()))
     }
 
+    fn insist(&self, method: &str, path: &str, body: &Value) -> (u16, Value) {
+        crate::eventually(|| match self.call(method, path, body) {
+            (0 | 403 | 429 | 500.., answer) if self.patient => Err(answer.to_string()),
+            answer => Ok(answer),
+        })
+    }
+
     /// The JSON of a call that must succeed.
     #[track_caller]
     pub fn ok(&self, method: &str, path: &str, body: &Value) -> Value {
-        let (status, answer) = self.call(method, path, body);
+        let (status, answer) = self.insist(method, path, body);
         assert!((200..300).contains(&status), "{method} {path}: {status} {answer}");
         answer
     }
@@ -66,7 +81,7 @@ impl Client {
     /// The JSON at `path`, or `null` if there is none.
     #[track_caller]
     pub fn get(&self, path: &str) -> Value {
-        match self.call("GET", path, &Value::Null) {
+        match self.insist("GET", path, &Value::Null) {
             (200, found) => found,
             (404, _) => Value::Null,
             (status, answer) => panic!("GET {path}: {status} {answer}"),
