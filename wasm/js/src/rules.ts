@@ -3,6 +3,7 @@ import { SpawngateError } from "./error.ts";
 import { checkedOptions, isPastLimit, objectsJson, pastLimit, refusalError, utf8 } from "./input.ts";
 import { generation, guarded } from "./instance.ts";
 import type {
+  AsPlugin,
   BoundsAnswer,
   DeleteAnswer,
   Explain,
@@ -28,36 +29,31 @@ export class Rules {
   }
 
   /** Whether a key would start, under which name and at what size. */
-  start(group: string, key: string, options?: StartOptions, how?: Scope & Explain): StartAnswer {
-    return this.#decide({
-      op: "start",
-      group,
-      key,
-      options: checkedOptions(options),
-      namespace: how?.namespace,
-      explain: how?.explain,
-    });
+  start(group: string, key: string, options?: StartOptions, how?: Scope & AsPlugin & Explain): StartAnswer {
+    const { namespace, caller, explain } = how ?? {};
+    return this.#decide({ op: "start", group, key, options: checkedOptions(options), namespace, caller, explain });
   }
 
   /** The sizes that a start would get, whatever its key and the fleet. */
-  resolve(group: string, options?: StartOptions, how?: Scope & Explain): ResolveAnswer {
-    const { namespace, explain } = how ?? {};
-    return this.#decide({ op: "resolve", group, options: checkedOptions(options), namespace, explain });
+  resolve(group: string, options?: StartOptions, how?: Scope & AsPlugin & Explain): ResolveAnswer {
+    const { namespace, caller, explain } = how ?? {};
+    return this.#decide({ op: "resolve", group, options: checkedOptions(options), namespace, caller, explain });
   }
 
   /** For each option, the values that would be accepted with the other options as they are. */
-  bounds(group: string, options?: StartOptions, how?: Scope): BoundsAnswer {
-    return this.#decide({ op: "bounds", group, options: checkedOptions(options), namespace: how?.namespace });
+  bounds(group: string, options?: StartOptions, how?: Scope & AsPlugin): BoundsAnswer {
+    const { namespace, caller } = how ?? {};
+    return this.#decide({ op: "bounds", group, options: checkedOptions(options), namespace, caller });
   }
 
   /** Whether a server could be stopped. */
-  stop(server: string, how?: Scope): StopAnswer {
-    return this.#decide({ op: "stop", server, namespace: how?.namespace });
+  stop(server: string, how?: Scope & AsPlugin): StopAnswer {
+    return this.#decide({ op: "stop", server, namespace: how?.namespace, caller: how?.caller });
   }
 
-  /** Whether a key's world could be deleted. */
-  delete(group: string, key: string, how?: Scope): DeleteAnswer {
-    return this.#decide({ op: "delete", group, key, namespace: how?.namespace });
+  /** Whether a key's world could be deleted. Objects do not show a world in the bucket, so one is assumed. */
+  delete(group: string, key: string, how?: Scope & AsPlugin): DeleteAnswer {
+    return this.#decide({ op: "delete", group, key, namespace: how?.namespace, caller: how?.caller });
   }
 
   /** Frees the objects now. Otherwise the garbage collector does, some time later. */

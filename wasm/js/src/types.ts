@@ -11,6 +11,7 @@ export type {
   Quantity,
   Range,
   Reason,
+  RestorePoint,
   ServerInfo,
   Severity,
   Steps,
@@ -31,6 +32,10 @@ export type StopAnswer = Answer<Rust.Stopped>;
 export type DeleteAnswer = Answer<Rust.Deleted>;
 export type QuantityAnswer = Answer<Rust.Canonical>;
 export type ListAnswer = Answer<Rust.Listing>;
+export type RestorePointsAnswer = Answer<Rust.RestorePoints>;
+export type RestoreAnswer = Answer<Rust.Restored>;
+/** A refusal has the `queueId` too, with which another call keeps the place in line. */
+export type RoundAnswer = Answer<Rust.RoundStarted> & { queueId: string };
 export type LintAnswer = { ok: true; findings: Rust.Finding[] } | { ok: false; unreadable: Unreadable[] };
 
 /** The size to ask for, in Kubernetes quantities such as `7Gi`. An empty or `null` option is absent. */
@@ -39,6 +44,11 @@ export type StartOptions = { [Name in Rust.Field]?: string | null | undefined };
 export interface Scope {
   /** Needed where the group or the server stands in several. */
   namespace?: string | undefined;
+}
+
+export interface AsPlugin {
+  /** Holds the request to what a plugin may do, given its `SPAWNERY_GROUP` and `SPAWNERY_SERVER`. */
+  caller?: { group: string; server: string } | undefined;
 }
 
 export interface Explain {

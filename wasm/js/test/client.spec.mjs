@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Mock, refuse, server, watch } from "./support/mock.mjs";
+import { accept, Mock, refuse, server, watch } from "./support/mock.mjs";
 import { connect, node, write } from "./support/project.mjs";
 
 const GROUP = "private-servers";
@@ -124,6 +124,90 @@ describe("calls", () => {
   });
 });
 
+describe("a round", () => {
+  const PLAYERS = [crypto.randomUUID(), crypto.randomUUID()];
+  const STARTED = { name: "spleef-abcd", repeat: false, warm: false };
+  const noRoom = (position) => refuse(503, "UNAVAILABLE", "NO_ROOM", { position });
+
+  test("waits in line under one queue id, and the next call has another", async (t) => {
+    const { mock, client } = await setUp(t, { namespace: "minecraft" });
+    const atCeiling = refuse(503, "UNAVAILABLE", "ROUNDS_AT_CEILING", { position: 1 });
+    mock.script.round = [noRoom(2), hangUp, stopping, atCeiling, accept(STARTED), accept(STARTED)];
+    const heard = [];
+    const { queueId, ...answer } = await client.startRound("spleef", PLAYERS, { onPosition: (at) => heard.push(at) });
+    assert.deepEqual([answer, heard], [{ ok: true, ...STARTED }, [2, 1]]);
+    const sent = { op: "round", namespace: "minecraft", game: "spleef", queueId, players: PLAYERS };
+    assert.deepEqual(mock.requests, Array(5).fill(sent));
+    assert.notEqual((await client.startRound("spleef", PLAYERS)).queueId, queueId);
+  });
+
+  test("ends at the deadline with its position, and an id that keeps its place", async (t) => {
+    const { mock, client } = await setUp(t);
+    mock.script.round = Array(99).fill(noRoom(3));
+    const { position, queueId } = await client.startRound("spleef", PLAYERS, { timeoutMs: 2000 });
+    assert.equal(position, 3);
+    mock.script.round = [accept(STARTED)];
+    assert.equal((await client.startRound("spleef", PLAYERS, { queueId })).name, STARTED.name);
+    assert.deepEqual(new Set(mock.requests.map((sent) => sent.queueId)), new Set([queueId]));
+  });
+
+  test("leaves the line if its listener throws", async (t) => {
+    const { mock, client } = await setUp(t);
+    mock.script.round = [noRoom(9), accept(STARTED)];
+    const onPosition = () => assert.fail("too far back");
+    await assert.rejects(client.startRound("spleef", PLAYERS, { onPosition }), { message: "too far back" });
+    assert.deepEqual(mock.ops, ["round"]);
+  });
+});
+
+describe("a world in the bucket", () => {
+  const RESTORED = { generation: 3, restoredFrom: 1 };
+  const bucketDown = refuse(503, "UNAVAILABLE", "BUCKET_UNAVAILABLE");
+
+  test("is asked about again while the bucket is down or its member stops", async (t) => {
+    const { mock, client } = await setUp(t);
+    const points = [{ generation: 1, takenUnixMillis: 1, current: true }];
+    mock.script = {
+      "restore-points": [bucketDown, accept({ points, settling: true })],
+      restore: [bucketDown, stopping, accept(RESTORED)],
+      delete: [bucketDown, refuse(404, "NOT_FOUND", "WORLD_NOT_FOUND")],
+    };
+    assert.deepEqual(await client.restorePoints("history", "k"), { ok: true, points, settling: true });
+    assert.deepEqual(await client.restoreWorld("history", "k", 1), { ok: true, ...RESTORED });
+    assert.deepEqual(mock.requests.at(-1), { op: "restore", group: "history", key: "k", generation: 1 });
+    assert.equal((await client.delete("history", "k", { dryRun: true })).code, "WORLD_NOT_FOUND");
+  });
+
+  test("is refused at once by an operator without a bucket", async (t) => {
+    const { mock, client } = await setUp(t);
+    const noBucket = refuse(422, "REFUSED", "NO_WORLD_SYNC");
+    mock.script = { "restore-points": [noBucket], restore: [noBucket] };
+    assert.equal((await client.listRestorePoints("history", "k")).code, "NO_WORLD_SYNC");
+    assert.equal((await client.restoreWorld("history", "k", 1)).code, "NO_WORLD_SYNC");
+    assert.deepEqual(mock.ops, ["restore-points", "restore"]);
+  });
+
+  test("may take a minute to restore, whatever the client's timeout", async (t) => {
+    const { mock, client } = await setUp(t, { timeoutMs: 1000 });
+    t.mock.timers.enable({ apis: ["setTimeout"] });
+    const slowly = (response) => {
+      t.mock.timers.tick(60_000);
+      t.mock.timers.reset();
+      accept(RESTORED)(response);
+    };
+    mock.script.restore = [slowly];
+    assert.equal((await client.restoreWorld("history", "k", 1)).generation, 3);
+    assert.deepEqual(mock.ops, ["restore"]);
+  });
+
+  test("times out as any call does", async (t) => {
+    const { mock, client } = await setUp(t);
+    mock.script.restore = [silent];
+    const timedOut = { name: "SpawngateError", message: /did not answer \/v1\/restore in time/ };
+    await assert.rejects(client.restoreWorld("history", "k", 1, { timeoutMs: 500 }), timedOut);
+  });
+});
+
 describe("waiting for Ready", { concurrency: true }, () => {
   const sync = (...servers) => ({ type: "SYNC", servers });
   const changed = (...state) => ({ type: "CHANGED", server: server(...state) });
@@ -144,6 +228,21 @@ describe("waiting for Ready", { concurrency: true }, () => {
     ];
     assert.equal((await wait(t, [hangUp, refuse(503, "UNAVAILABLE", "NO_LEADER"), watch(...events)])).uid, "2");
   });
+
+  for (const [what, waiting] of [
+    ["warm", server("Ready", "1", { warm: true })],
+    ["Retiring", server("Retiring")],
+  ]) {
+    test(`outlasts a server that is ${what}`, async (t) => {
+      // For longer than a server that has ended is given.
+      const thenReady = async (response) => {
+        watch(sync(waiting))(response);
+        await sleep(3500);
+        watch(changed("Ready"))(response);
+      };
+      assert.deepEqual(await wait(t, [thenReady]), server("Ready"));
+    });
+  }
 
   test("says why a server failed", (t) =>
     assert.rejects(wait(t, [watch(sync(server("Starting")), changed("Failed"))]), {

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { build, createServer } from "vite";
 import { launch, serve } from "./support/browser.mjs";
-import { Mock } from "./support/mock.mjs";
+import { accept, Mock } from "./support/mock.mjs";
 import { checkout, node, project, read, write } from "./support/project.mjs";
 
 const blocks = [...(read("README.md") + read("docs/javascript.md")).matchAll(/^```js\n(.*?)^```/gms)];
@@ -33,12 +33,18 @@ test("they run with import and with require", async () => {
   }
 });
 
-test("the client's starts a server", async (t) => {
+test("the client's start a server and a round, and restore a world", async (t) => {
   const mock = new Mock();
+  const points = [2, 1].map((generation) => ({ generation, takenUnixMillis: generation, current: generation === 2 }));
+  mock.script = {
+    round: [accept({ name: "spleef-abcd", repeat: false, warm: false })],
+    "restore-points": [accept({ points, settling: false })],
+    restore: [accept({ generation: 3, restoredFrom: 1 })],
+  };
   const { url, caFile, token } = await mock.listen(t);
   const env = { SPAWNGATE_URL: url, SPAWNGATE_CA: caFile, SPAWNGATE_TOKEN_FILE: write("token", token) };
   for (const code of snippets.filter((code) => !offline.includes(code))) await node([write("client.mjs", code)], env);
-  assert.ok(mock.ops.includes("start") && mock.ops.includes("watch"));
+  assert.deepEqual(new Set(mock.ops), new Set(["start", "watch", "round", "restore-points", "restore"]));
 });
 
 test("the types tell answers apart, with import and with require", async () => {

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { launch, serve } from "./support/browser.mjs";
-import { checkout, examples, node, write } from "./support/project.mjs";
+import { checkout, examples, node, read, version, write } from "./support/project.mjs";
 
 const FILE = pathToFileURL(checkout("dist/playground/index.html")).href;
 const [network, group] = examples;
@@ -115,11 +115,20 @@ test("markup stays text, on the page and in the command", async (t) => {
   assert.deepEqual(words, ["check", "-f", "<img src=y>", markup, markup, "--memory-limit", "7Gi"]);
 });
 
-test("the code follows the form, and the TypeScript runs", async (t) => {
+test("the code follows the form, and the Java and the TypeScript run", async (t) => {
   const page = await open(t);
   await page.fill("#heap", "3Gi");
   await page.getByRole("button", { name: "Java" }).click();
-  assert.match(await page.innerText("#snippet"), /\.memoryLimit\("7Gi"\)\s+\.heap\("3Gi"\)/);
+  const java = `import dev.spawngate.*;
+    class Shown { public static void main(String[] arguments) {
+      String objectsJson = arguments[0];
+      ${await page.textContent("#snippet")}
+      var sizes = result.orElseThrow().resources().orElseThrow();
+      System.out.print(sizes.memoryLimit().get() + " " + sizes.heap().get());
+    } }`;
+  const jar = checkout(`dist/spawngate-${version}.jar`);
+  const command = ["-cp", jar, write("Shown.java", java), read("wasm/java/src/it/objects.json")];
+  assert.equal(execFileSync("java", command, { encoding: "utf8" }), "7Gi 3Gi");
   await page.getByRole("button", { name: "TypeScript" }).click();
   const code = `const files = ${JSON.stringify(examples)};\n${await page.textContent("#snippet")}`;
   assert.equal(await node([write("shown.js", `${code}\nconsole.log(answer.resources.heap);`)]), "3Gi");

@@ -15,6 +15,28 @@ test("objects may be an array, text or bytes", () => {
   }
 });
 
+test("a plugin on a private server is held to its own key", () => {
+  const how = { caller: { group: GROUP, server: `${GROUP}-k` } };
+  assert.equal(rules.start(GROUP, "k", {}, how).ok, true);
+  const others = [rules.start(GROUP, "other", {}, how), rules.stop("other", how), rules.delete(GROUP, "other", how)];
+  for (const answer of others) assert.equal(answer.code, "NOT_OWN_KEY");
+  for (const op of ["resolve", "bounds"]) {
+    assert.equal(rules[op]("private-server").suggestion, GROUP);
+    assert.equal(rules[op]("private-server", {}, how).suggestion, undefined);
+  }
+  assert.equal(rules.start(GROUP, "k", {}, { caller: { group: GROUP, server: undefined } }).reason, "INVALID");
+});
+
+test("a delete assumes a world in the bucket, also on the essentials", () => {
+  const all = spawngate.essentials(spawngate.readManifests([...examples, read("examples/history.yaml")]));
+  assert.deepEqual(spawngate.prepare(all).delete("history", "k"), {
+    ok: true,
+    name: "history-k",
+    server: false,
+    world: true,
+  });
+});
+
 test("null and wrong types get an error that names them", () => {
   assert.match(rules.start(null, "k").message, /has no group/);
   assert.match(rules.start(GROUP, 7).message, /key must be a string, not 7/);

@@ -5,7 +5,7 @@ use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{Schema, json_schema};
 use serde_json::Value;
-use spawngate_core::{answer, api, lint};
+use spawngate_core::{answer, api, history, lint, minigame};
 
 /// Every type that JavaScript is given, under `definitions`.
 pub fn answers() -> Result<String> {
@@ -21,7 +21,10 @@ pub fn answers() -> Result<String> {
         generator.subschema_for::<answer::Version>(),
         generator.subschema_for::<api::Listing>(),
         generator.subschema_for::<api::WatchEvent>(),
+        generator.subschema_for::<history::RestorePoints>(),
+        generator.subschema_for::<history::Restored>(),
         generator.subschema_for::<lint::Finding>(),
+        generator.subschema_for::<minigame::RoundStarted>(),
     ];
     let definitions = generator.take_definitions(true);
     Ok(serde_json::to_string_pretty(&json_schema!({"title": "Reply", "anyOf": answers, "definitions": definitions}))?)

@@ -5,11 +5,16 @@ import type { Spawngate } from "../spawngate.ts";
 import type {
   Answer,
   BoundsAnswer,
+  Code,
   DeleteAnswer,
   Explain,
   ListAnswer,
   Refusal,
   ResolveAnswer,
+  RestoreAnswer,
+  RestorePoint,
+  RestorePointsAnswer,
+  RoundAnswer,
   Scope,
   ServerInfo,
   StartAnswer,
@@ -17,15 +22,19 @@ import type {
   StopAnswer,
 } from "../types.ts";
 import { Deadline } from "./deadline.ts";
-import { isTransient, Operator } from "./operator.ts";
+import { isTransient, Operator, type Persistence } from "./operator.ts";
 import type { ClientOptions } from "./options.ts";
 import { untilReady } from "./ready.ts";
+import { newQueueId, type RoundOptions } from "./round.ts";
 import { Snapshot } from "./snapshot.ts";
 import type { Transport } from "./transport.ts";
 
 const TIMEOUT_MS = 30_000;
 const READY_TIMEOUT_MS = 300_000;
+/** The operator may spend a minute on the bucket. */
+const HISTORY_ATTEMPT_MS = 75_000;
 const SNAPSHOT_MAX_AGE_MS = 30_000;
+const UNDECIDED: Code[] = ["NO_LEADER", "CLUSTER_UNAVAILABLE", "BUCKET_UNAVAILABLE", "TOO_MANY_REQUESTS"];
 
 export interface CallOptions extends Scope {
   /** How long this call may take with its retries. */
@@ -103,9 +112,33 @@ export class Client {
     return this.#post("stop", { server, dryRun: how?.dryRun }, how, this.#deadline(how));
   }
 
-  /** Stops a key, and deletes its world. */
+  /** Stops a key, and deletes its world. A dry run tells whether there is one, also in the bucket. */
   async delete(group: string, key: string, how?: CallOptions & DryRun): Promise<DeleteAnswer> {
     return this.#post("delete", { group, key, dryRun: how?.dryRun }, how, this.#deadline(how));
+  }
+
+  /** Starts a round of a minigame. While there is no room, it waits in line until its deadline. */
+  async startRound(game: string, players: readonly string[], how?: CallOptions & RoundOptions): Promise<RoundAnswer> {
+    const queueId = how?.queueId ?? newQueueId();
+    const onRetry = ({ position }: Refusal) => position !== undefined && how?.onPosition?.(position);
+    const answer = await this.#post("round", { game, queueId, players }, how, this.#deadline(how), { onRetry });
+    return { ...answer, queueId } as RoundAnswer;
+  }
+
+  /** The generations that a world in the bucket keeps, newest first, and whether a newer one may yet appear. */
+  async restorePoints(group: string, key: string, how?: CallOptions): Promise<RestorePointsAnswer> {
+    return this.#askOfHistory("restore-points", { group, key }, how);
+  }
+
+  /** The `points` of {@link restorePoints} alone. */
+  async listRestorePoints(group: string, key: string, how?: CallOptions): Promise<Answer<{ points: RestorePoint[] }>> {
+    const answer = await this.restorePoints(group, key, how);
+    return answer.ok ? { ok: true, points: answer.points } : answer;
+  }
+
+  /** Puts a stopped world back to a generation. Until its server runs again, a repeat gives the same answer. */
+  async restoreWorld(group: string, key: string, generation: number, how?: CallOptions): Promise<RestoreAnswer> {
+    return this.#askOfHistory("restore", { group, key, generation }, how);
   }
 
   /** The servers, and with `worlds`, the worlds too. */
@@ -153,7 +186,12 @@ export class Client {
       const { rules } = this.#snapshot;
       if (rules) return locally(rules, { namespace, explain: how?.explain });
     }
-    return this.#post(op, request, how, deadline, isUndecided);
+    return this.#post(op, request, how, deadline, { retry: isUndecided });
+  }
+
+  async #askOfHistory<Accepted>(op: string, request: object, how: CallOptions | undefined): Promise<Answer<Accepted>> {
+    const deadline = this.#deadline(how, Math.max(this.#options.timeoutMs ?? 0, HISTORY_ATTEMPT_MS));
+    return this.#post(op, request, how, deadline, { attemptMs: HISTORY_ATTEMPT_MS });
   }
 
   async #post<Accepted>(
@@ -161,11 +199,11 @@ export class Client {
     request: object,
     how: (CallOptions & DryRun) | undefined,
     deadline: Deadline,
-    retry = how?.dryRun ? isUndecided : isTransient,
+    persistence: Persistence = { retry: how?.dryRun ? isUndecided : isTransient },
   ): Promise<Answer<Accepted>> {
     const body = JSON.stringify({ ...request, namespace: this.#namespace(how) });
     if (isPastLimit(body)) return JSON.parse(pastLimit());
-    return this.#operator.ask({ path: `/v1/${op}`, body }, deadline, retry);
+    return this.#operator.ask({ path: `/v1/${op}`, body }, deadline, persistence);
   }
 
   #namespace(how: Scope | undefined): string | undefined {
@@ -184,5 +222,5 @@ export class Client {
 
 /** To a question, "the member is stopping" is the answer. Only the lack of any decision is worth another try. */
 function isUndecided({ code }: Refusal): boolean {
-  return code === "NO_LEADER" || code === "CLUSTER_UNAVAILABLE" || code === "TOO_MANY_REQUESTS";
+  return UNDECIDED.includes(code);
 }

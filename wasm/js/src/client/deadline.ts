@@ -1,6 +1,7 @@
 // The time that a call has, and the pauses between its attempts.
 
 const FIRST_PAUSE_MS = 100;
+/** A round that does not ask for 30 seconds loses its place in line. */
 const LONGEST_PAUSE_MS = 2000;
 /** A timer that is set for longer fires at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;

@@ -14,6 +14,15 @@ export interface Call {
   body?: string;
 }
 
+export interface Persistence {
+  /** Whether a refusal is worth another try. */
+  retry?: (refusal: Refusal) => boolean;
+  /** How long one attempt may take. */
+  attemptMs?: number;
+  /** Hears each refusal that is worth another try. */
+  onRetry?: (refusal: Refusal) => void;
+}
+
 export function isTransient(refusal: Refusal): boolean {
   return refusal.reason === "UNAVAILABLE" || refusal.reason === "RATE_LIMITED";
 }
@@ -26,18 +35,21 @@ export class Operator {
   }
 
   /** Asks until there is an answer that `retry` lets stand. At the deadline, the last answer does, or it throws. */
-  async ask<Accepted>(call: Call, deadline: Deadline, retry = isTransient): Promise<Answer<Accepted>> {
+  async ask<Accepted>(call: Call, deadline: Deadline, persistence: Persistence = {}): Promise<Answer<Accepted>> {
+    const { retry = isTransient, attemptMs = ATTEMPT_MS, onRetry } = persistence;
     let refusal: Refusal | undefined;
     let cause: unknown;
     do {
       try {
-        const answer = await deadline.attempt(ATTEMPT_MS, (signal) => this.askOnce<Accepted>(call, signal));
+        const answer = await deadline.attempt(attemptMs, (signal) => this.askOnce<Accepted>(call, signal));
         if (answer.ok || !retry(answer)) return answer;
         refusal = answer;
       } catch (error) {
         if (error instanceof SpawngateError) throw error;
         cause = error;
+        continue;
       }
+      onRetry?.(refusal);
     } while (await deadline.backOff());
     if (refusal) return refusal;
     throw new SpawngateError(`the operator did not answer ${call.path} in time: ${cause}`, { cause });

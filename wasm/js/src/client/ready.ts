@@ -1,8 +1,8 @@
-// Follows one server until it is Ready.
+// Follows one server until it is Ready and has an address.
 
 import type { WatchEvent } from "../../generated/answers.ts";
 import { SpawngateError } from "../error.ts";
-import type { ServerInfo } from "../types.ts";
+import type { Phase, ServerInfo } from "../types.ts";
 import type { Deadline } from "./deadline.ts";
 import { answerIn, isTransient, type Operator } from "./operator.ts";
 import { lines } from "./transport.ts";
@@ -11,6 +11,8 @@ import { lines } from "./transport.ts";
 const SILENCE_MS = 25_000;
 /** Right after a start, a watch can still show no server, or the ended run that the start replaces. */
 const SETTLE_MS = 3000;
+/** A warm server is Ready before it has an address, and one that is Retiring can be called back. */
+const MAY_YET_TAKE_PLAYERS: Phase[] = ["Pending", "Starting", "Ready", "Retiring"];
 
 export async function untilReady(
   operator: Operator,
@@ -33,8 +35,8 @@ export async function untilReady(
     }
     for await (const line of lines(reply)) {
       server = after(JSON.parse(line), name, server);
-      if (server?.phase === "Ready") return server;
-      const isComing = server?.phase === "Pending" || server?.phase === "Starting";
+      if (server?.phase === "Ready" && server.address !== undefined) return server;
+      const isComing = server !== undefined && MAY_YET_TAKE_PLAYERS.includes(server.phase);
       downSince = isComing ? undefined : (downSince ?? performance.now());
       allow(settleMs());
     }
@@ -68,5 +70,6 @@ function after(event: WatchEvent, name: string, known: ServerInfo | undefined): 
 }
 
 function state(server: ServerInfo | undefined): string {
+  if (server?.phase === "Ready") return "it has no address until a round takes it";
   return server ? `it is ${server.phase} (${server.reason}: ${server.message})` : "there is no such server";
 }

@@ -14,10 +14,19 @@ const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -d
 const output = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", keyFile, "-out", caFile];
 execFileSync("openssl", [...request.split(" "), ...output], { stdio: "pipe" });
 
-export const refuse = (status, reason, code) => (response) =>
-  response.writeHead(status).end(JSON.stringify({ ok: false, reason, code, message: code }));
+export const refuse = (status, reason, code, more) => (response) =>
+  response.writeHead(status).end(JSON.stringify({ ok: false, reason, code, message: code, ...more }));
 
-export const server = (phase, uid = "1") => ({ name: "private-servers-k", uid, phase, reason: "Why", message: "so" });
+export const accept = (answer) => (response) => response.end(JSON.stringify({ ok: true, ...answer }));
+
+export const server = (phase, uid = "1", more = { address: "a:1" }) => ({
+  name: "private-servers-k",
+  uid,
+  phase,
+  reason: "Why",
+  message: "so",
+  ...more,
+});
 
 /** A watch that sends these events and stays open. Each is cut in two, as a network may. */
 export const watch =

@@ -20,7 +20,8 @@ export function write(name, content) {
 }
 
 write("package.json", '{"private": true, "type": "module"}');
-const tarball = checkout(`dist/spawngate-${JSON.parse(read("wasm/js/package.json")).version}.tgz`);
+export const { version } = JSON.parse(read("wasm/js/package.json"));
+const tarball = checkout(`dist/spawngate-${version}.tgz`);
 execFileSync("npm", ["install", "--silent", "--offline", "--no-audit", "--no-fund", tarball], { cwd: project });
 cpSync(checkout("examples"), join(project, "examples"), {
   recursive: true,
