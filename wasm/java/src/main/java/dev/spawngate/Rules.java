@@ -16,15 +16,34 @@ import dev.spawngate.internal.Text;
 public final class Rules implements AutoCloseable {
     private final GuestPool pool;
     private final String namespace;
+    /** Both are null unless a plugin asks. */
+    private final String callerGroup;
+    private final String callerServer;
 
-    Rules(GuestPool pool, String namespace) {
+    Rules(GuestPool pool) {
+        this(pool, "", null, null);
+    }
+
+    private Rules(GuestPool pool, String namespace, String callerGroup, String callerServer) {
         this.pool = pool;
         this.namespace = namespace;
+        this.callerGroup = callerGroup;
+        this.callerServer = callerServer;
     }
 
     /** The same objects, for a name that stands in several namespaces. Closing either closes both. */
     public Rules inNamespace(String name) {
-        return new Rules(pool, Text.checked("namespace", name));
+        return new Rules(pool, Text.checked("namespace", name), callerGroup, callerServer);
+    }
+
+    /**
+     * The same objects, with each decision held to what a plugin may do. Closing either closes both.
+     *
+     * @param group the plugin's {@code SPAWNERY_GROUP}
+     * @param server the plugin's {@code SPAWNERY_SERVER}
+     */
+    public Rules asPlugin(String group, String server) {
+        return new Rules(pool, namespace, Text.checked("group", group), Text.checked("server", server));
     }
 
     /** Decides a start with the group's own sizes. */
@@ -42,7 +61,7 @@ public final class Rules implements AutoCloseable {
         return Answers.read(ask(Request.stop(namespace, server)), Answers::stopped);
     }
 
-    /** Decides a delete, which removes the world. */
+    /** Decides a delete, which removes the world. Objects do not show a world in the bucket, so one is assumed. */
     public Result<Deleted> delete(String group, String key) {
         return Answers.read(ask(Request.delete(namespace, group, key)), Answers::deleted);
     }
@@ -57,7 +76,7 @@ public final class Rules implements AutoCloseable {
         return Answers.read(ask(Request.bounds(namespace, group, options)), Answers::bounds);
     }
 
-    /** Answers a JSON request, which names its own namespace and brings no objects. */
+    /** Answers a JSON request, which names its own namespace and caller, and brings no objects. */
     public String eval(String request) {
         return new String(pool.eval(Text.utf8("request", request)), UTF_8);
     }
@@ -69,6 +88,6 @@ public final class Rules implements AutoCloseable {
     }
 
     private byte[] ask(Request request) {
-        return pool.eval(request.toBytes());
+        return pool.eval((callerGroup == null ? request : request.caller(callerGroup, callerServer)).toBytes());
     }
 }

@@ -28,6 +28,17 @@ class RulesTest {
     }
 
     @Test
+    void aPluginOnAPrivateServerIsHeldToItsOwnKey() {
+        Rules plugin = rules.asPlugin(GROUP, GROUP + "-a").inNamespace("minecraft");
+        assertEquals("private-servers-a", plugin.start(GROUP, "a").orElseThrow().name());
+        assertEquals("NOT_OWN_KEY", code(plugin.start(GROUP, "b")));
+        assertEquals("NOT_OWN_KEY", code(plugin.stop(GROUP + "-b")));
+        assertEquals("NOT_OWN_KEY", code(plugin.delete(GROUP, "b")));
+        assertEquals("private-servers-b", rules.start(GROUP, "b").orElseThrow().name());
+        assertThrows(NullPointerException.class, () -> rules.asPlugin(null, null));
+    }
+
+    @Test
     void misuseIsNamed() {
         assertEquals("key is null", assertThrows(NullPointerException.class, () -> rules.start("g", null))
                 .getMessage());

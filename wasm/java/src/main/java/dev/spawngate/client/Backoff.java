@@ -9,6 +9,7 @@ final class Backoff {
 
     long nextNanos() {
         long millis = ThreadLocalRandom.current().nextLong(ceilingMillis / 2, ceilingMillis);
+        // A round that does not ask for 30 seconds loses its place in line.
         ceilingMillis = Math.min(2 * ceilingMillis, 3000);
         return TimeUnit.MILLISECONDS.toNanos(millis);
     }

@@ -16,9 +16,11 @@ import dev.spawngate.internal.Text;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -39,7 +41,8 @@ public final class OperatorClient implements AutoCloseable {
     private final Transport transport;
     private final Snapshots snapshots;
     private final String namespace;
-    private final Duration deadline;
+    private final Patience usual;
+    private final Patience forHistory;
     private final Duration silence;
     private final Set<Future<?>> pending = ConcurrentHashMap.newKeySet();
     private final ExecutorService workers = Executors.newCachedThreadPool(work -> {
@@ -51,7 +54,8 @@ public final class OperatorClient implements AutoCloseable {
     private OperatorClient(Builder settings) {
         transport = new Transport(settings.url, settings.ca, settings.token);
         namespace = settings.namespace;
-        deadline = settings.deadline;
+        usual = new Patience(settings.deadline, Transport.ATTEMPT);
+        forHistory = new Patience(settings.deadline, settings.historyAttempt);
         silence = settings.silence;
         snapshots = new Snapshots(transport, namespace, settings.fullSnapshot);
     }
@@ -81,20 +85,55 @@ public final class OperatorClient implements AutoCloseable {
 
     /** Starts a key. It always asks the operator, so no snapshot can stand in its way. */
     public CompletionStage<Result<Started>> start(String group, String key, StartOptions options) {
-        return ask(Request.start(namespace, group, key, options), Answers::started);
+        return ask(Request.start(namespace, group, key, options), Answers::started, usual);
     }
 
     /** Stops a server, and keeps its world. */
     public CompletionStage<Result<Stopped>> stop(String server) {
-        return ask(Request.stop(namespace, server), Answers::stopped);
+        return ask(Request.stop(namespace, server), Answers::stopped, usual);
     }
 
     /** Stops a key, and deletes its world for good. */
     public CompletionStage<Result<Deleted>> delete(String group, String key) {
-        return ask(Request.delete(namespace, group, key), Answers::deleted);
+        return ask(Request.delete(namespace, group, key), Answers::deleted, usual);
     }
 
-    /** Waits for Ready. It fails with TimeoutException, or with IllegalStateException if the server ends first. */
+    /** What a delete would remove. It always asks the operator, as no snapshot shows a world in the bucket. */
+    public CompletionStage<Result<Deleted>> precheckDelete(String group, String key) {
+        return ask(Request.delete(namespace, group, key).dryRun(), Answers::deleted, usual);
+    }
+
+    /** Starts a round of a minigame, under a new queue id that its retries share. */
+    public CompletionStage<Result<StartedRound>> startRound(String game, List<UUID> players) {
+        return startRound(game, players, RoundOptions.NONE);
+    }
+
+    /** Starts a round of a minigame. While there is no room, it waits in line until its deadline. */
+    public CompletionStage<Result<StartedRound>> startRound(String game, List<UUID> players, RoundOptions options) {
+        String queueId = Objects.requireNonNull(options, "options is null").queueIdOrNew();
+        Request request = Request.round(namespace, game, queueId, players);
+        return ask(request, json -> StartedRound.read(json, queueId), options.patience(usual));
+    }
+
+    /** The generations that a world in the bucket keeps, and whether a newer one may yet appear. */
+    public CompletionStage<Result<RestorePoints>> restorePoints(String group, String key) {
+        return ask(Request.restorePoints(namespace, group, key), RestorePoints::read, forHistory);
+    }
+
+    /** The points of {@link #restorePoints} alone, newest first. */
+    public CompletionStage<Result<List<RestorePoint>>> listRestorePoints(String group, String key) {
+        return ask(Request.restorePoints(namespace, group, key), json -> RestorePoints.read(json).points(), forHistory);
+    }
+
+    /** Puts a stopped world back to a generation. Until its server runs again, a repeat gives the same answer. */
+    public CompletionStage<Result<RestoredWorld>> restoreWorld(String group, String key, long generation) {
+        return ask(Request.restore(namespace, group, key, generation), RestoredWorld::read, forHistory);
+    }
+
+    /**
+     * Waits until a server is Ready and has an address. It fails with TimeoutException, or with IllegalStateException
+     * if the server ends first.
+     */
     public CompletionStage<ServerInfo> awaitReady(String server, Duration timeout) {
         Objects.requireNonNull(timeout, "timeout is null");
         String query = Transport.query("namespace", namespace) + Transport.query("server", server);
@@ -132,15 +171,15 @@ public final class OperatorClient implements AutoCloseable {
         pending.forEach(call -> call.cancel(true));
     }
 
-    private <T> CompletionStage<Result<T>> ask(Request request, Function<JsonObject, T> read) {
-        return submit(() -> transport.call(request, read, deadline));
+    private <T> CompletionStage<Result<T>> ask(Request request, Function<JsonObject, T> read, Patience patience) {
+        return submit(() -> transport.call(request, read, patience));
     }
 
     private <T> CompletionStage<Result<T>> check(
             Function<Rules, Result<T>> decision, Request request, Function<JsonObject, T> read) {
         return submit(() -> {
             Optional<Result<T>> local = snapshots.decide(decision);
-            return local.isPresent() ? local.get() : transport.call(request, read, deadline);
+            return local.isPresent() ? local.get() : transport.call(request, read, usual);
         });
     }
 
@@ -173,6 +212,7 @@ public final class OperatorClient implements AutoCloseable {
         private Callable<String> token;
         private String namespace = "";
         private Duration deadline = Duration.ofSeconds(30);
+        private Duration historyAttempt = Duration.ofSeconds(75);
         private Duration silence = Duration.ofSeconds(25);
         private boolean fullSnapshot;
 
@@ -218,6 +258,12 @@ public final class OperatorClient implements AutoCloseable {
         /** For how long a call is tried again. The default is 30 seconds. */
         public Builder deadline(Duration time) {
             deadline = Objects.requireNonNull(time, "deadline is null");
+            return this;
+        }
+
+        /** How long one attempt at restore points or a restore may take. The default is 75 seconds. */
+        public Builder historyAttempt(Duration time) {
+            historyAttempt = Objects.requireNonNull(time, "historyAttempt is null");
             return this;
         }
 

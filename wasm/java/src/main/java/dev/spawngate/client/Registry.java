@@ -12,6 +12,8 @@ final class Registry {
     private final ServerListener listener;
     private final Map<String, ServerInfo> registered = new HashMap<>();
     private final Set<String> drained = new HashSet<>();
+    /** The uids of those that were unregistered with their players still on them, and may yet be drained. */
+    private final Set<String> retired = new HashSet<>();
 
     Registry(ServerListener listener) {
         this.listener = listener;
@@ -21,14 +23,22 @@ final class Registry {
         // First, since a new server may have the name or the address of an old one.
         for (String id : List.copyOf(registered.keySet())) {
             if (!continues(id, servers.get(id))) {
-                drained.remove(id);
-                tell(listener::unregister, registered.remove(id));
+                ServerInfo was = registered.remove(id);
+                if (!drained.remove(id)) {
+                    retired.add(was.uid());
+                }
+                tell(listener::unregister, was);
             }
+        }
+        if (!retired.isEmpty()) {
+            retired.retainAll(servers.values().stream().filter(Registry::keepsPlayers).map(ServerInfo::uid).toList());
         }
         servers.forEach((id, server) -> {
             if (!registered.containsKey(id)) {
-                if (server.phase() == ServerInfo.Phase.READY && tell(listener::register, server)) {
+                if (server.takesPlayers() && tell(listener::register, server)) {
                     registered.put(id, server);
+                } else if (isDraining(server) && retired.contains(server.uid()) && tell(listener::drain, server)) {
+                    retired.remove(server.uid());
                 }
             } else if (isDraining(server) && !drained.contains(id) && tell(listener::drain, server)) {
                 drained.add(id);
@@ -47,7 +57,11 @@ final class Registry {
     private boolean continues(String id, ServerInfo now) {
         ServerInfo was = registered.get(id);
         return now != null && now.uid().equals(was.uid()) && now.address().equals(was.address())
-                && (isDraining(now) || now.phase() == ServerInfo.Phase.READY && !drained.contains(id));
+                && (isDraining(now) || now.takesPlayers() && !drained.contains(id));
+    }
+
+    private static boolean keepsPlayers(ServerInfo server) {
+        return server.phase() == ServerInfo.Phase.RETIRING || isDraining(server);
     }
 
     private static boolean isDraining(ServerInfo server) {

@@ -47,7 +47,7 @@ final class Snapshots {
 
     private Optional<Rules> fetch() throws InterruptedException {
         try {
-            byte[] body = transport.fetch(path, null);
+            byte[] body = transport.fetch(path, null, Transport.ATTEMPT);
             return JsonObject.extract(body, "rulesVersion").equals(Spawngate.rulesVersion())
                     ? Optional.of(Spawngate.prepare(JsonObject.extract(body, "objects")).inNamespace(namespace))
                     : Optional.empty();

@@ -36,7 +36,7 @@ import javax.net.ssl.TrustManagerFactory;
 
 /** Authenticated HTTPS to one operator. */
 final class Transport {
-    private static final Duration ATTEMPT = Duration.ofSeconds(10);
+    static final Duration ATTEMPT = Duration.ofSeconds(10);
 
     private final String url;
     private final Path ca;
@@ -52,34 +52,39 @@ final class Transport {
     }
 
     /** Asks again while the answer is temporary or missing, and gives the last outcome. */
-    <T> Result<T> call(Request request, Function<JsonObject, T> read, Duration patience) throws Exception {
-        long deadline = System.nanoTime() + patience.toNanos();
+    <T> Result<T> call(Request request, Function<JsonObject, T> read, Patience patience) throws Exception {
+        long deadline = System.nanoTime() + patience.deadline().toNanos();
         Backoff backoff = new Backoff();
         while (true) {
             long pause = backoff.nextNanos();
+            Result<T> result = null;
             try {
-                Result<T> result = Answers.read(fetch(request.op(), request.toBytes()), read);
-                boolean again = result instanceof Result.Refused<T> no && no.refusal().reason().isTemporary();
-                if (!again || deadline - System.nanoTime() < pause) {
-                    return result;
-                }
+                result = Answers.read(fetch(request.op(), request.toBytes(), patience.attempt()), read);
             } catch (IOException | UncheckedIOException e) {
                 boolean untrusted = e instanceof SSLHandshakeException && e.getCause() instanceof CertificateException;
                 if (untrusted || deadline - System.nanoTime() < pause) {
                     throw e;
                 }
             }
+            if (result instanceof Result.Refused<T> no && no.refusal().reason().isTemporary()) {
+                no.refusal().position().ifPresent(patience.onPosition());
+                if (deadline - System.nanoTime() < pause) {
+                    return result;
+                }
+            } else if (result != null) {
+                return result;
+            }
             TimeUnit.NANOSECONDS.sleep(pause);
         }
     }
 
     /** One attempt: a POST, or with a null body, a GET. */
-    byte[] fetch(String path, byte[] body) throws Exception {
+    byte[] fetch(String path, byte[] body, Duration limit) throws Exception {
         var response = send(path, body, HttpResponse.BodyHandlers.ofByteArray());
         try {
-            return response.get(ATTEMPT.toSeconds(), TimeUnit.SECONDS).body();
+            return response.get(limit.toMillis(), TimeUnit.MILLISECONDS).body();
         } catch (TimeoutException e) {
-            throw new HttpTimeoutException(url + " gave no answer in " + ATTEMPT.toSeconds() + " seconds");
+            throw new HttpTimeoutException(url + " gave no answer in " + limit.toSeconds() + " seconds");
         } catch (ExecutionException e) {
             throw e.getCause() instanceof IOException cause ? cause : e;
         } finally {

@@ -58,7 +58,7 @@ final class Watch implements AutoCloseable {
         }
     }
 
-    /** Follows one server until it is Ready, or will not be. */
+    /** Follows one server until it takes players, or never will. */
     ServerInfo untilReady(String name, Duration timeout) throws InterruptedException, TimeoutException {
         long began = System.nanoTime();
         boolean synced = false;
@@ -73,12 +73,13 @@ final class Watch implements AutoCloseable {
             var server = servers.values().stream().filter(one -> one.name().equals(name)).findAny();
             var phase = server.map(ServerInfo::phase).orElse(ServerInfo.Phase.FINISHED);
             if (synced) {
-                state = server.map(one -> one.phase() + ": " + one.message()).orElse("there is no such server");
+                state = server.map(Watch::state).orElse("there is no such server");
+            }
+            if (server.filter(ServerInfo::takesPlayers).isPresent()) {
+                return server.orElseThrow();
             }
             switch (phase) {
-                case READY:
-                    return server.orElseThrow();
-                case PENDING, STARTING, UNKNOWN:
+                case PENDING, STARTING, READY, RETIRING, UNKNOWN:
                     seenLive = true;
                     break;
                 default:
@@ -116,6 +117,12 @@ final class Watch implements AutoCloseable {
             ServerInfo gone = ServerInfo.read(event.object("server"));
             servers.computeIfPresent(id(gone), (id, known) -> known.uid().equals(gone.uid()) ? null : known);
         }
+    }
+
+    private static String state(ServerInfo server) {
+        return server.phase() == ServerInfo.Phase.READY
+                ? "it has no address until a round takes it"
+                : server.phase() + ": " + server.message();
     }
 
     private static String id(ServerInfo server) {

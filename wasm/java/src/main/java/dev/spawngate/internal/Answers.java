@@ -28,7 +28,7 @@ public final class Answers {
 
     public static Refusal refusal(JsonObject json) {
         return new Refusal(json.constant("reason", Reason.UNKNOWN), json.text("code"), json.optionalText("field"),
-                json.text("message"), json.optionalText("suggestion"));
+                json.text("message"), json.optionalText("suggestion"), json.optionalInt("position"));
     }
 
     public static Started started(JsonObject json) {

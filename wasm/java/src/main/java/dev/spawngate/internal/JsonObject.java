@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 
 /** A JSON object, read by key. Keys that nobody asks for do no harm; a bad one is an UncheckedIOException. */
 public final class JsonObject {
@@ -65,6 +66,10 @@ public final class JsonObject {
 
     public long number(String key) {
         return as(Number.class, key, entries.get(key)).longValue();
+    }
+
+    public OptionalInt optionalInt(String key) {
+        return has(key) ? OptionalInt.of((int) number(key)) : OptionalInt.empty();
     }
 
     public JsonObject object(String key) {

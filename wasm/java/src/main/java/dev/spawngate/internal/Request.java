@@ -5,8 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import dev.spawngate.Sizes;
 import dev.spawngate.StartOptions;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.UUID;
 
 /** Writes a request, in the form that both the module and the operator read. */
 public final class Request {
@@ -15,8 +17,15 @@ public final class Request {
 
     /** An empty namespace is left out. */
     public Request(String op, String namespace) {
+        this(op, namespace, true);
+    }
+
+    /** The endpoints that only the operator has refuse unknown keys, {@code op} among them. */
+    private Request(String op, String namespace, boolean namesOp) {
         this.op = op;
-        text("op", op);
+        if (namesOp) {
+            text("op", op);
+        }
         if (!namespace.isEmpty()) {
             text("namespace", namespace);
         }
@@ -42,6 +51,28 @@ public final class Request {
         return new Request("bounds", namespace).text("group", group).options(options);
     }
 
+    public static Request round(String namespace, String game, String queueId, List<UUID> players) {
+        Request request = new Request("round", namespace, false).text("game", game).text("queueId", queueId);
+        request.key("players").append('[');
+        String separator = "\"";
+        for (UUID player : Objects.requireNonNull(players, "players is null")) {
+            request.json.append(separator).append(Objects.requireNonNull(player, "a player is null")).append('"');
+            separator = ",\"";
+        }
+        request.json.append(']');
+        return request;
+    }
+
+    public static Request restorePoints(String namespace, String group, String key) {
+        return new Request("restore-points", namespace, false).text("group", group).text("key", key);
+    }
+
+    public static Request restore(String namespace, String group, String key, long generation) {
+        Request request = new Request("restore", namespace, false).text("group", group).text("key", key);
+        request.key("generation").append(generation);
+        return request;
+    }
+
     public String op() {
         return op;
     }
@@ -49,6 +80,12 @@ public final class Request {
     public Request text(String name, String value) {
         Text.checked(name, value);
         key(name).append('"').append(JsonStringEncoder.getInstance().quoteAsString(value)).append('"');
+        return this;
+    }
+
+    public Request caller(String group, String server) {
+        key("caller").append('{');
+        text("group", group).text("server", server).json.append('}');
         return this;
     }
 

@@ -3,6 +3,7 @@ package dev.spawngate.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -10,19 +11,28 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
 import dev.spawngate.Reason;
+import dev.spawngate.Refusal;
+import dev.spawngate.RefusedException;
 import dev.spawngate.Result;
 import dev.spawngate.Spawngate;
 import dev.spawngate.StartOptions;
 import dev.spawngate.Stopped;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
+import java.net.http.HttpTimeoutException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Queue;
+import java.util.UUID;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
@@ -41,6 +51,9 @@ import org.junit.jupiter.api.io.TempDir;
 class OperatorClientTest implements ServerListener {
     private static final String STARTED = "{'ok':true,'name':'far','alreadyRunning':true,'warnings':[],'new':[{}]}";
     private static final String BUSY = "{'ok':false,'reason':'UNAVAILABLE','code':'NEW','message':'m'}";
+    private static final String ROUND = "{'ok':true,'name':'spleef-abcd','repeat':false,'warm':true}";
+    private static final String NO_ANSWER = "";
+    private static final List<UUID> PLAYERS = List.of(new UUID(0, 1), new UUID(0, 2));
 
     private final Queue<String> replies = new ConcurrentLinkedQueue<>();
     private final BlockingQueue<String> seen = new LinkedBlockingQueue<>();
@@ -146,6 +159,82 @@ class OperatorClientTest implements ServerListener {
         assertEquals("s will not be Ready; FAILED: m", failure.getCause().getMessage());
     }
 
+    @Test
+    void aRoundWaitsInLineUnderOneQueueId() {
+        replies.addAll(List.of(inLine("NO_ROOM", 2), "<html>", BUSY, inLine("ROUNDS_AT_CEILING", 1), ROUND, ROUND));
+        List<Integer> heard = new ArrayList<>();
+        RoundOptions options = RoundOptions.builder().deadline(Duration.ofMinutes(1)).onPosition(heard::add).build();
+        StartedRound round = join(client.startRound("spleef", PLAYERS, options)).orElseThrow();
+        assertEquals(new StartedRound("spleef-abcd", round.queueId(), false, true), round);
+        assertEquals(List.of(2, 1), heard);
+        String sent = "{'game':'spleef','queueId':'%s','players':['%s','%s']}";
+        assertEquals(Collections.nCopies(5, sent.formatted(round.queueId(), PLAYERS.get(0), PLAYERS.get(1))), bodies());
+        assertNotEquals(round.queueId(), join(client.startRound("spleef", PLAYERS, options)).orElseThrow().queueId());
+    }
+
+    @Test
+    void aRoundLeavesTheLineAtItsDeadlineOrIfItsListenerThrows() {
+        replies.addAll(Collections.nCopies(2, inLine("NO_ROOM", 3)));
+        RoundOptions hasty = RoundOptions.builder().queueId("mine").deadline(Duration.ZERO).build();
+        assertEquals(OptionalInt.of(3), refusal(client.startRound("spleef", PLAYERS, hasty)).position());
+        assertTrue(bodies().get(0).contains("'queueId':'mine'"));
+        RuntimeException bug = new UncheckedIOException(new IOException("a plugin's bug"));
+        RoundOptions failing = RoundOptions.builder().onPosition(position -> {
+            throw bug;
+        }).build();
+        assertEquals(bug, failure(client.startRound("spleef", PLAYERS, failing)));
+        assertEquals(2, seen.size());
+    }
+
+    @Test
+    void historyIsAskedAgainWhileTheBucketIsDownOrTheMemberStops() {
+        String bucketDown = BUSY.replace("NEW", "BUCKET_UNAVAILABLE");
+        String points = "'points':[{'generation':1,'takenUnixMillis':1800000000001,'current':true}]";
+        replies.addAll(List.of(bucketDown, "{'ok':true,'settling':true," + points + "}",
+                bucketDown, BUSY.replace("NEW", "MEMBER_STOPPING"), "{'ok':true,'generation':3,'restoredFrom':1}"));
+        var point = new RestorePoint(1, Instant.parse("2027-01-15T08:00:00.001Z"), true);
+        assertEquals(new RestorePoints(List.of(point), true), join(client.restorePoints("g", "k")).orElseThrow());
+        assertEquals(new RestoredWorld(3, 1), join(client.restoreWorld("g", "k", 1)).orElseThrow());
+        assertEquals("{'group':'g','key':'k','generation':1}", bodies().get(4));
+    }
+
+    @Test
+    void anOperatorWithoutABucketIsAskedOnce() {
+        replies.addAll(Collections.nCopies(2, BUSY.replace("UNAVAILABLE", "REFUSED").replace("NEW", "NO_WORLD_SYNC")));
+        assertEquals("NO_WORLD_SYNC", refusal(client.listRestorePoints("g", "k")).code());
+        assertEquals("NO_WORLD_SYNC", refusal(client.restoreWorld("g", "k", 1)).code());
+        assertEquals(2, seen.size());
+    }
+
+    @Test
+    void aRestoreTimesOutAtItsOwnLimit() {
+        replies.add(NO_ANSWER);
+        try (OperatorClient hasty = caller().deadline(Duration.ZERO).historyAttempt(Duration.ofSeconds(2)).build()) {
+            var timeout = assertInstanceOf(HttpTimeoutException.class, failure(hasty.restoreWorld("g", "k", 1)));
+            assertTrue(timeout.getMessage().endsWith("no answer in 2 seconds"));
+        }
+    }
+
+    @Test
+    void aRetiringServerIsUnregisteredAndDrainedOnlyOnceItIsDraining() throws InterruptedException {
+        throwOnce.set(false);
+        replies.add(warm("0") + sync("1", "Ready") + sync("1", "Retiring") + sync("1", "Ready") + sync("1", "Retiring")
+                + sync("1", "Draining") + sync("1", "Draining") + sync("1", "Terminating")
+                + sync("2", "Ready") + sync("2", "Retiring") + sync("3", "Draining") + warm("4") + sync("4", "Ready"));
+        client.watch("", this);
+        for (String expected : List.of("register 1", "unregister 1", "register 1", "unregister 1", "drain 1",
+                "register 2", "unregister 2", "register 4")) {
+            assertEquals(expected, calls.poll(20, TimeUnit.SECONDS));
+        }
+    }
+
+    @Test
+    void waitingOutlastsRetiringAndEndsOnlyWithAnAddress() {
+        replies.add(warm("1") + sync("1", "Retiring") + sync("1", "Ready").replace("'uid'", "'queueId':'q','uid'"));
+        ServerInfo server = join(client.awaitReady("s", Duration.ofSeconds(20)));
+        assertEquals(List.of(Optional.of("a:1"), Optional.of("q")), List.of(server.address(), server.queueId()));
+    }
+
     @Override
     public void register(ServerInfo server) {
         if (throwOnce.getAndSet(false)) {
@@ -169,8 +258,12 @@ class OperatorClientTest implements ServerListener {
         String body = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
         seen.add(exchange.getRequestHeaders().getFirst("Authorization") + body);
         Files.writeString(token, "new");
+        String reply = replies.remove();
+        if (reply.equals(NO_ANSWER)) {
+            return;
+        }
         exchange.sendResponseHeaders(200, 0);
-        exchange.getResponseBody().write(replies.remove().replace('\'', '"').getBytes(UTF_8));
+        exchange.getResponseBody().write(reply.replace('\'', '"').getBytes(UTF_8));
         exchange.getResponseBody().flush();
         if (!exchange.getRequestURI().getPath().equals("/v1/watch")) {
             exchange.close();
@@ -180,6 +273,26 @@ class OperatorClientTest implements ServerListener {
     private static String sync(String uid, String phase) {
         return "{'type':'SYNC','servers':[{'namespace':'n','name':'s','group':'g','reason':'r','message':'m',"
                 + "'address':'a:1','uid':'" + uid + "','phase':'" + phase + "'}]}\n";
+    }
+
+    private static String warm(String uid) {
+        return sync(uid, "Ready").replace("'address':'a:1'", "'warm':true");
+    }
+
+    private static String inLine(String code, int position) {
+        return BUSY.replace("'NEW'", "'" + code + "','position':" + position);
+    }
+
+    private List<String> bodies() {
+        return seen.stream().map(call -> call.substring(call.indexOf('{')).replace('"', '\'')).toList();
+    }
+
+    private static Refusal refusal(CompletionStage<? extends Result<?>> stage) {
+        return assertThrows(RefusedException.class, join(stage)::orElseThrow).refusal();
+    }
+
+    private static Throwable failure(CompletionStage<?> stage) {
+        return assertThrows(CompletionException.class, () -> join(stage)).getCause();
     }
 
     private static <T> T join(CompletionStage<T> stage) {
