@@ -145,6 +145,16 @@ fn a_known_callers_refusal_costs_no_call_and_a_flood_is_limited() {
 }
 
 #[test]
+fn one_address_gets_only_so_many_connections() {
+    let site = Site::new(json!({}), "--rate=50");
+    let address = site.operator.api.url.trim_start_matches("https://");
+    let idle: Vec<_> = (0..300).map(|_| std::net::TcpStream::connect(address).unwrap()).collect();
+    assert_eq!(site.operator.api.call("GET", "/v1/servers", &Value::Null).0, 0);
+    drop(idle);
+    assert_eq!(site.insist("start", "k")["ok"], true);
+}
+
+#[test]
 fn a_bad_call_says_what_is_wrong_and_starts_nothing() {
     let site = Site::new(json!({}), "");
     let start = |extra| spawngate_tests::objects::merged(json!({"group": "w", "key": "k"}), extra);

@@ -59,7 +59,7 @@ fn snippets(sh: &Shell, full: bool) -> Result<()> {
     ensure!(!blocks.is_empty(), "the manual has no Java");
     let _elsewhere = sh.push_dir(folder.path());
     sh.copy_file(it.join("objects.json"), ".")?;
-    let imports = "import dev.spawngate.*; import dev.spawngate.client.*; import java.nio.file.*; import java.time.*;";
+    let imports = "import dev.spawngate.*; import dev.spawngate.client.*; import java.nio.file.*; import java.time.*; import java.util.*;";
     for (index, block) in blocks.iter().enumerate() {
         let main = format!("public static void main(String[] arguments) throws Exception {{\n{block}}}");
         sh.write_file(

@@ -2,6 +2,7 @@
 
 mod dist;
 mod fuzz;
+mod install;
 mod java;
 mod js;
 mod test;

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::tools::{self, WASM_TARGET};
-use crate::{dist, fuzz, java, js};
+use crate::{dist, fuzz, install, java, js};
 
 const BASELINE: &str = "tests/baseline";
 const E2E: &str = "tests/e2e";
@@ -27,7 +27,7 @@ pub fn all(sh: &Shell, full: bool) -> Result<()> {
     java::test(sh, full)?;
     fuzz::run(sh, if full { 300_000 } else { 50_000 })?;
     if full {
-        install(sh)?;
+        install::run(sh)?;
         real_node(sh)?;
     }
     Ok(())
@@ -71,17 +71,4 @@ pub fn lint(sh: &Shell) -> Result<()> {
 pub fn build_baseline(sh: &Shell) -> Result<()> {
     let binary = tools::folder(sh).join("bin/baseline");
     Ok(cmd!(sh, "go -C {BASELINE} build -buildvcs=false -o {binary} .").run()?)
-}
-
-/// Installs the command as a user would, and runs its main job from another folder.
-fn install(sh: &Shell) -> Result<()> {
-    let (root, checkout) = (sh.create_temp_dir()?, sh.current_dir());
-    let root = root.path();
-    cmd!(sh, "cargo install --locked --path cli --root {root}").run()?;
-    let _elsewhere = sh.push_dir(root);
-    let check =
-        || cmd!(sh, "{root}/bin/spawngate check -f {checkout}/examples private-servers steve --memory-limit 7Gi");
-    let (native, module) = (check().read()?, check().arg("--wasm").arg(checkout.join("dist/spawngate.wasm")).read()?);
-    ensure!(native.contains("5Gi") && native == module, "the installed command printed:\n{native}\n{module}");
-    Ok(())
 }

@@ -39,6 +39,7 @@ pub struct Peer {
     pub ip: IpAddr,
     /// Closes it, whatever it has not read yet.
     pub cut: CancellationToken,
+    seat: listen::Seat,
 }
 
 /// Where a call is answered.
@@ -64,6 +65,7 @@ impl Door {
     pub async fn pass(&self, peer: &Peer, request: Request) -> Result<Passage, Refusal> {
         // A replica that passes a call on has checked its token, and speaks for many addresses.
         let address = (!self.forwarder.has_passed_on(&request)).then_some(peer.ip);
+        peer.seat.lock().take_if(|_| address.is_none());
         let caller = self.gate.admit(address, request.headers()).await?;
         let mut roles = self.roles.clone();
         let role = tokio::time::timeout(LEADER_WAIT, roles.wait_for(|role| !matches!(role, Role::Nobody))).await;

@@ -75,6 +75,8 @@ pub fn observe(term: &Arc<Term>, state: &mut State, key: &Key, server: &Member, 
     };
     // What explained a failure may be gone by now.
     let kept = status.ready_condition().filter(|_| before.phase.has_ended()).map(|ready| ready.message.clone());
+    let kept =
+        kept.or_else(|| (server.is_warm() && life.phase == Phase::Ready).then(|| "it waits for a round".to_owned()));
     status.set_life(&life, &kept.unwrap_or_else(|| describe(life.cause)));
     let mut news: Vec<_> = causes.into_iter().map(|cause| (word(cause), cause.is_warning(), describe(cause))).collect();
     let heaps =
