@@ -90,6 +90,7 @@ fn a_refusal_names_its_cause_and_has_its_exit_status() {
         ("import --store store STEVE absent", "INVALID", "absent: No such file"),
         ("import --store store STEVE data --keep wrold", "INVALID", "found no file"),
         ("import --store store STEVE data --keep /world", "INVALID", "the keep entry \"/world\""),
+        ("import --store store STEVE data/world", "INVALID", "has a level.dat at its top"),
         ("import --store data/inner STEVE data", "INVALID", "must not lie in the folder"),
         ("verify --store stor STEVE", "INVALID", "is not a folder that exists"),
         ("verify --store store minecraft/private/Steve", "INVALID", "the key \"Steve\""),

@@ -117,6 +117,9 @@ impl World {
             let (file, length) = (&listed[index], bytes.len() as u64);
             progress.advance(bytes.len());
             let written = folder.write(&file.path).and_then(|local| {
+                if place == 0 && length < file.size() {
+                    reserve(&local, file.size());
+                }
                 local.write_all_at(bytes, place)?;
                 if missing[index].fetch_sub(length, Ordering::AcqRel) == length { finish(&local, file) } else { Ok(()) }
             });
@@ -124,6 +127,12 @@ impl World {
         };
         self.fetch(life, files, Arc::new(write)).await
     }
+}
+
+/// Finding a file's blocks at once is cheaper than with each write, where the file system can.
+fn reserve(local: &std::fs::File, size: u64) {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::fs::fallocate(local, rustix::fs::FallocateFlags::KEEP_SIZE, 0, size);
 }
 
 pub fn finish(local: &std::fs::File, file: &File) -> std::io::Result<()> {

@@ -17,7 +17,7 @@ use crate::{Error, World, blocking, joined, locked};
 /// Unwanted bytes between two chunks cost less than another request, up to this.
 const MAX_GAP: u64 = 512 << 10;
 /// How much is gathered before a thread is woken for it.
-const BATCH: usize = 384 << 10;
+const BATCH: usize = 768 << 10;
 
 /// Takes checked bytes, in any order: the index of their file, their place in it, and the bytes.
 pub type Sink = Arc<dyn Fn(usize, u64, &[u8]) -> Result<(), Error> + Send + Sync>;
@@ -201,7 +201,7 @@ impl Fetch {
             }
             let end = piece.place + u64::from(chunk.size);
             let next = self.pieces[..pieces.end].get(number + 1);
-            if opened.len() >= 2 * BATCH || next.is_none_or(|next| (next.file, next.place) != (piece.file, end)) {
+            if opened.len() >= BATCH || next.is_none_or(|next| (next.file, next.place) != (piece.file, end)) {
                 (self.sink)(piece.file as usize, end - opened.len() as u64, opened)?;
                 opened.clear();
             }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use spawngate_core::history::Writer;
 
+use crate::chunk::Chunk;
 use crate::entry::Entry;
 use crate::folder::{Folder, Scan};
 use crate::lease::{self, Holder};
@@ -50,19 +51,20 @@ impl World {
         let entry = lease::taken(head.as_ref(), until());
         let (mut holder, uploaded) = if let Some(head) = head {
             let head = self.append(&head, entry).await?.ok_or(Error::Busy(None))?;
-            self.hold(async { Ok(head.clone()) }, self.upload(&head, head.number, folder, scan, import)).await?
+            self.hold(async { Ok(head.clone()) }, Box::pin(self.upload(&head, head.number, folder, scan, import)))
+                .await?
         } else {
             // Nobody else writes to a life that we have anchored, so its packs need not wait for its first entry.
             let anchor = self.anchor().await?;
             let begin = async { self.begin(&anchor, entry).await?.ok_or(Error::Busy(None)) };
-            let held = self.hold(begin, self.upload(&anchor, 1, folder, scan, import)).await;
+            let held = self.hold(Box::pin(begin), Box::pin(self.upload(&anchor, 1, folder, scan, import))).await;
             if matches!(held, Err(Error::Busy(_))) {
                 _ = self.remove_strays().await;
             }
             held?
         };
         let (root, report) = match uploaded {
-            Ok(Uploaded { root, report, .. }) => (root.expect("an import always stores a manifest"), report),
+            Ok(uploaded) => uploaded,
             Err(error) => {
                 _ = tokio::time::timeout(Duration::from_secs(10), holder.release()).await;
                 return Err(error);
@@ -116,13 +118,14 @@ impl World {
         folder: Folder,
         scan: Scan,
         import: &Import,
-    ) -> Result<Uploaded, Error> {
+    ) -> Result<(Chunk, Report), Error> {
         let base =
             Base { manifest: current_manifest(self, Some(head).filter(|_| !import.full)).await?, ..Base::default() };
         let (packer, sending) = pack::start(self, Names::new(head.life, epoch), None);
         let upload =
             Upload { folder, base, packer: Mutex::new(packer), progress: import.progress.clone(), is_import: true };
-        upload.run(scan, sending, || ()).await
+        let Uploaded { root, report, .. } = upload.run(scan, sending, || ()).await?;
+        Ok((root.expect("an import always stores a manifest"), report))
     }
 }
 

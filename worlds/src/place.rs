@@ -4,18 +4,19 @@ use std::io::{self, Write as _};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use spawngate_core::history::Writer;
 
 use crate::Error;
 use crate::layout::Life;
 
 const NAME: &str = "place.json";
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Place {
     /// The world that the folder belongs to, once the key has one.
     pub life: Option<Life>,
-    /// The token of the lease that was there when we came. Any other pod's lease is younger than we are.
-    pub predecessor: Option<u64>,
+    /// Who held the lease when we came. Any other pod that holds it is younger than we are.
+    pub predecessor: Option<Writer>,
     /// The folder holds the whole world, and may hold play.
     pub is_live: bool,
 }

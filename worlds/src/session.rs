@@ -93,7 +93,7 @@ impl Session {
                 base,
                 needs: Needs::default(),
                 is_unsure: false,
-                may_have_garbage: true,
+                may_have_garbage: false,
             });
         }
         Err(Error::Busy(None))
@@ -174,8 +174,8 @@ impl Session {
 /// Whether this pod may take the lease. Its first look at the world is recorded.
 fn admit(world: &World, site: &Site, head: Option<&Head>, foreign: bool) -> Result<Place, Error> {
     let (history, life) = (history_of(head, foreign), head.map(|head| head.life));
-    let token = head.and_then(|head| head.entry.lease.as_ref()).map(|lease| lease.token);
-    let mut place = Place::read(&site.state)?.unwrap_or(Place { life, predecessor: token, is_live: false });
+    let mut place =
+        Place::read(&site.state)?.unwrap_or(Place { life, predecessor: history.writer.clone(), is_live: false });
     if !place.is_live {
         place.life = place.life.or(life);
         place.write(&site.state)?;
@@ -183,7 +183,7 @@ fn admit(world: &World, site: &Site, head: Option<&Head>, foreign: bool) -> Resu
     match &history.writer {
         _ if history.deleting || place.life != life => Err(Error::Deleted),
         Some(Writer::Pod(pod)) if *pod == site.pod => Ok(place),
-        Some(Writer::Pod(_)) if token != place.predecessor => Err(Error::Fenced),
+        Some(Writer::Pod(_)) if history.writer != place.predecessor => Err(Error::Fenced),
         None if head.is_some_and(|head| head.entry.released_by.as_ref() == Some(&site.pod)) => Ok(place),
         _ if place.is_live => Err(Error::Fenced),
         _ if history.is_held(crate::now()) => Err(Error::Busy(history.writer)),

@@ -19,7 +19,8 @@ pub fn run(args: &Start) -> anyhow::Result<Outcome> {
         dry_run: args.dry_run,
         ..Call::default()
     };
-    let show = |accepted: &Accepted| render::accepted(accepted, if args.dry_run { "would start" } else { "is starting" });
+    let show =
+        |accepted: &Accepted| render::accepted(accepted, if args.dry_run { "would start" } else { "is starting" });
     let name = |accepted: &Accepted| accepted.name.map(|name| name.to_string());
     Wait::new(&args.wait).run(&client, &args.operator, || client.decide(Op::Start, &call), show, name)
 }

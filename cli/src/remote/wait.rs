@@ -31,7 +31,12 @@ pub struct Wait {
 
 impl Wait {
     pub fn new(args: &Waiting) -> Self {
-        Self { wanted: args.wait, began: Instant::now(), limit: Duration::from_secs(args.timeout.into()), said: String::new() }
+        Self {
+            wanted: args.wait,
+            began: Instant::now(),
+            limit: Duration::from_secs(args.timeout.into()),
+            said: String::new(),
+        }
     }
 
     /// Without `--wait`, it asks once and prints the answer.
@@ -61,25 +66,24 @@ impl Wait {
             show(accepted)?;
         }
         let name = name(accepted).context("the answer has no name")?;
-    let ready = self.until_ready(client, &name);
-    match &ready {
-        _ if is_json => {
-            let mut json: Value = serde_json::from_slice(&answer.json)?;
-            match &ready {
-                Ok(server) => (json["address"], json["server"]) = (json!(server.address), json!(server)),
-                Err(why) => {
-                    (json["ok"], json["reason"], json["message"]) =
-                        (false.into(), json!(Reason::Unavailable), json!(why))
+        let ready = self.until_ready(client, &name);
+        match &ready {
+            _ if is_json => {
+                let mut json: Value = serde_json::from_slice(&answer.json)?;
+                match &ready {
+                    Ok(server) => (json["address"], json["server"]) = (json!(server.address), json!(server)),
+                    Err(why) => {
+                        (json["ok"], json["reason"], json["message"]) =
+                            (false.into(), json!(Reason::Unavailable), json!(why))
+                    }
                 }
+                render::json(json.to_string().into_bytes())?;
             }
-            render::json(json.to_string().into_bytes())?;
+            Ok(server) => render::ready(&name, server.address.as_deref().unwrap_or_default())?,
+            Err(why) => render::error(&format_args!("{name} is not ready: {}", Printable::new(why))),
         }
-        Ok(server) => render::ready(&name, server.address.as_deref().unwrap_or_default())?,
-        Err(why) => render::error(&format_args!("{name} is not ready: {}", Printable::new(why))),
+        Ok(if ready.is_ok() { Outcome::Accepted } else { Outcome::NotAccepted })
     }
-    Ok(if ready.is_ok() { Outcome::Accepted } else { Outcome::NotAccepted })
-}
-
 
     fn left(&self) -> Option<Duration> {
         self.limit.checked_sub(self.began.elapsed())

@@ -23,7 +23,7 @@ Examples:
         /// Take only this path, as in spec.storage.keep; may be repeated
         #[arg(long, value_name = "PATH")]
         keep: Vec<String>,
-        /// Take the world from whoever holds it; a running server's further play is lost
+        /// Import even if someone holds the world; a running server's further play is then lost
         #[arg(long)]
         force: bool,
         /// Upload everything, and rely on nothing that is stored; this mends a damaged world

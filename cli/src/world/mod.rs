@@ -52,15 +52,17 @@ pub fn run(command: &Command) -> anyhow::Result<Outcome> {
     } else {
         render::error(&Printable::new(&message));
     }
-    Ok(if reason == "INVALID" { Outcome::Unreadable } else { Outcome::NotAccepted })
+    Ok(if reason == "INVALID" || matches!(error, Error::Unreachable(_)) {
+        Outcome::Unreadable
+    } else {
+        Outcome::NotAccepted
+    })
 }
 
 async fn carry_out(command: &Command, progress: &Progress) -> Result<Shown, Error> {
     let target = command.target();
-    if let Command::Import { dir: Some(dir), .. } = command
-        && !target.store.contains("://")
-    {
-        make_store(target.store.as_ref(), dir).map_err(|error| Error::Invalid(format!("{error:#}")))?;
+    if let Command::Import { dir: Some(dir), force, .. } = command {
+        prepare_import(&target.store, dir, *force).map_err(|error| Error::Invalid(format!("{error:#}")))?;
     }
     let (store, id) = (Store::open(&target.store, &target.access)?, target.world.trim_end_matches('/'));
     if let (Command::List { .. }, [namespace, group]) = (command, &id.split('/').collect::<Vec<_>>()[..]) {
@@ -90,8 +92,16 @@ async fn carry_out(command: &Command, progress: &Progress) -> Result<Shown, Erro
     }
 }
 
-/// Only an import makes the folder: to any other command, a missing one is a typo.
-fn make_store(store: &Path, dir: &Path) -> anyhow::Result<()> {
+/// Only an import makes a store's folder: to any other command, a missing one is a typo.
+fn prepare_import(store: &str, dir: &Path, force: bool) -> anyhow::Result<()> {
+    anyhow::ensure!(
+        force || !dir.join("level.dat").exists(),
+        "{} has a level.dat at its top, where a server does not look; name the folder that holds it, with --keep, or use --force",
+        dir.display()
+    );
+    if store.contains("://") {
+        return Ok(());
+    }
     let dir = dir.canonicalize().with_context(|| dir.display().to_string())?;
     let absolute = std::path::absolute(store).context("--store")?;
     let existing = absolute.ancestors().find_map(|folder| folder.canonicalize().ok());
@@ -99,7 +109,7 @@ fn make_store(store: &Path, dir: &Path) -> anyhow::Result<()> {
         !existing.is_some_and(|store| store.starts_with(&dir)),
         "the store must not lie in the folder to import"
     );
-    std::fs::create_dir_all(store).with_context(|| store.display().to_string())
+    std::fs::create_dir_all(store).with_context(|| store.to_owned())
 }
 
 /// Draws until it is dropped, and only if standard error is a terminal.

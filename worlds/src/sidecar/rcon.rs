@@ -15,7 +15,7 @@ use crate::folder::Folder;
 const LOGIN: i32 = 3;
 const COMMAND: i32 = 2;
 /// A flush of a large world can take long.
-const PAUSE_LIMIT: Duration = Duration::from_secs(60);
+const PAUSE_LIMIT: Duration = Duration::from_mins(1);
 const RESUME_LIMIT: Duration = Duration::from_secs(10);
 
 pub struct Saving {

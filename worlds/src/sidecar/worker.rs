@@ -21,7 +21,7 @@ use crate::{Error, Report, Session, Site, World, locked};
 /// The exit status when the play since the last snapshot could not be saved.
 pub const FENCED: u8 = 3;
 /// Saving goes on after this, even if the files are not all read.
-const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+const LONGEST_PAUSE: Duration = Duration::from_mins(1);
 /// What tidying up may add to a stop. The next writer does what is left.
 const TIDYING: Duration = Duration::from_secs(3);
 
@@ -150,7 +150,7 @@ impl Worker {
             Ok(Some(complaint)) => self.warn(complaint),
             Err(error) => return self.fail(&error),
         }
-        self.sweep(Duration::from_secs(60)).await;
+        self.sweep(Duration::from_mins(1)).await;
     }
 
     /// The last upload and the release, for as long as they take.

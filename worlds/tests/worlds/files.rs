@@ -167,7 +167,7 @@ async fn meddled_with(mut meddle: impl FnMut() + Send + 'static, work: impl Futu
     let stopped = stop.clone();
     let began = std::time::Instant::now();
     let meddler = std::thread::spawn(move || {
-        while !stopped.load(Ordering::Relaxed) && began.elapsed() < Duration::from_secs(60) {
+        while !stopped.load(Ordering::Relaxed) && began.elapsed() < Duration::from_mins(1) {
             meddle();
         }
     });

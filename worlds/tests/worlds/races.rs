@@ -75,7 +75,7 @@ async fn pods_prunes_restores_and_deletes_at_random_leave_every_generation_whole
             }
         };
         join_all((0..3).map(actor)).await;
-        tokio::time::sleep(Duration::from_secs(60)).await;
+        tokio::time::sleep(Duration::from_mins(1)).await;
         versions(&yard.world).await;
         delete(&yard.world).await.unwrap();
         assert!(yard.names().await.keys().all(|name| name.starts_with(".spawngate-probe")));
@@ -176,4 +176,14 @@ async fn an_import_takes_a_world_from_a_pod_only_by_force() {
     yard.world.import(&site.data, &Import { force: true, ..Import::default() }).await.unwrap();
     assert!(matches!(pod.snapshot(None).await, Err(Error::Fenced)));
     assert_eq!(versions(&yard.world).await, [2, 1]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_pod_that_never_got_its_world_does_not_take_it_from_a_younger_one() {
+    let yard = Yard::with(1).await;
+    let ((faulty, cut_off), site) = (yard.faulty(), yard.site("old", last(1)));
+    faulty.spoil(|_, what| if is_pack(what) { Fate::Refused } else { Fate::Served });
+    assert!(matches!(Session::open(&cut_off, &site).await, Err(Error::Unreachable(_))));
+    yard.pod("young", last(1)).await;
+    assert!(matches!(Session::open(&yard.world, &site).await, Err(Error::Fenced)));
 }

@@ -215,13 +215,15 @@ async fn a_timed_snapshot_holds_what_the_flush_wrote_and_not_what_came_after() {
 async fn saving_is_switched_on_again_whatever_fails() {
     let node = Node::with(1).await;
     let mut pod = node.pod("pod");
-    let mut commands = 0;
+    let (data, mut commands) = (pod.data.clone(), 0);
     let heard = console(&mut pod, move |_| {
         commands += 1;
+        if commands == 1 {
+            play(&data, 2);
+        }
         !matches!(commands, 2 | 3)
     });
     pod.start();
-    play(&pod.data, 2);
     assert_eq!(pod.await_status(|status| status.message.contains("RCON failed")).generation, 2);
     until("save-on", || (heard.lock().unwrap().len() >= 4).then_some(()));
     assert_eq!(heard.lock().unwrap()[..4], ["save-off", "save-all flush", "save-on", "save-on"]);
@@ -265,7 +267,7 @@ async fn the_game_is_killed_after_its_grace_period_and_nothing_else_is() {
         "$0" sidecar & sidecar=$!
         until [ -e data/.spawnery-worldsync/ready ]; do sleep 0.1; done
         sleep 3 & game=$!
-        "$0" stopping; "$0" stopping
+        "$0" stopping
         kill -0 $game && echo "the game has its grace"
         wait $game; echo "the game ended with $?"
         printf late > data/world/late

@@ -16,7 +16,7 @@ use crate::faulty::{Faulty, PACK_SIZE};
 pub type Tree = BTreeMap<PathBuf, Vec<u8>>;
 
 pub fn is_full_run() -> bool {
-    std::env::var_os("SPAWNGATE_TEST_FULL").is_some_and(|full| full == "1")
+    std::env::var_os("SPAWNGATE_TEST_FULL").is_some_and(|full| !full.is_empty())
 }
 
 pub fn noise(seed: u64, length: usize) -> Vec<u8> {
@@ -44,7 +44,9 @@ pub fn write(folder: &Path, path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {
 }
 
 pub fn play(folder: &Path, number: u64) {
-    version(number).into_iter().for_each(|(path, bytes)| write(folder, path, bytes));
+    for (path, bytes) in version(number) {
+        write(folder, path, bytes);
+    }
 }
 
 /// The regular files below a folder.
