@@ -6,11 +6,13 @@ use xshell::{Shell, cmd};
 use crate::tools;
 
 /// Each target, and the folder that its inputs grow from.
-const TARGETS: [(&str, &str); 4] = [
+const TARGETS: [(&str, &str); 6] = [
     ("quantity", "target/fuzz/seeds/quantities"),
     ("eval", "target/fuzz/seeds/requests"),
     ("parity", "target/fuzz/seeds/requests"),
     ("manifests", "tests/manifests"),
+    ("stored", "fuzz/seeds/stored"),
+    ("game", "fuzz/seeds/game"),
 ];
 
 pub fn run(sh: &Shell, runs: u64) -> Result<()> {
