@@ -2,6 +2,8 @@
 
 use spawngate_core::history::{History, Writer};
 use spawngate_worlds::{Access, Error, Session, Store};
+use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
+use tokio::net::TcpListener;
 
 use crate::faulty::Fate;
 use crate::yard::{Yard, delete, import, is_pack, last, play, restore, steve, tree, versions};
@@ -151,5 +153,29 @@ fn a_bad_setting_or_name_is_refused_with_its_cause() {
     assert!(!format!("{good:?} {store:?}").contains("hunter2"));
     for id in ["a/b", "a/b/c/d", "../b/c", "a/../c", "a/b/..", "a/b/", "a/b/Steve", ".spawngate-deleting/b/c"] {
         assert!(matches!(store.world_at(id), Err(Error::Invalid(_))), "{id}");
+    }
+}
+
+#[tokio::test]
+async fn only_the_code_of_an_error_from_the_store_is_passed_on() {
+    let cases = [
+        (501, "NotImplemented", "the store is unfit for worlds: it does not support create-if-absent (If-None-Match)"),
+        (403, "InvalidToken", "the store denies access: InvalidToken"),
+        (503, "SlowDown", "the store is unreachable: SlowDown"),
+    ];
+    for (status, code, message) in cases {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let access = Access::new(&format!("http://{}", listener.local_addr().unwrap()), "key", "secret");
+        let body = format!("<Error><Code>{code}</Code><Token>hunter2</Token></Error>");
+        let answer =
+            format!("HTTP/1.1 {status} No\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+        let server = tokio::spawn(async move {
+            while let Ok((mut stream, _)) = listener.accept().await {
+                _ = stream.read(&mut [0; 4096]).await.and(stream.write_all(answer.as_bytes()).await);
+                _ = stream.read_to_end(&mut Vec::new()).await;
+            }
+        });
+        assert_eq!(Store::open("s3://worlds", &access).unwrap().probe().await.unwrap_err().to_string(), message);
+        server.abort();
     }
 }

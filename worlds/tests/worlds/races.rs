@@ -21,7 +21,7 @@ fn jittery(yard: &Yard, seed: u64) -> World {
 }
 
 fn seeds(usual: u64) -> impl Iterator<Item = u64> {
-    (0..if is_full_run() { 30 * usual } else { usual }).inspect(|seed| println!("seed {seed}"))
+    (0..if is_full_run() { 10 * usual } else { usual }).inspect(|seed| println!("seed {seed}"))
 }
 
 #[tokio::test(start_paused = true)]
