@@ -67,14 +67,17 @@ it("a mistaken value is refused by name", () => {
   assert.throws(() => render({ api: { ingress: { host: "api.example.com" } } }), /tlsSecret/);
 });
 
-it("the alerts and the dashboard read only metrics that the manual lists", () => {
-  const objects = render({ monitoring: { serviceMonitor: true, alerts: true, dashboard: true } });
-  const alerts = ofKind(objects, "PrometheusRule")[0].spec.groups[0].rules;
+it("the alerts and the dashboard read only metrics that the operator has", () => {
+  const objects = render({
+    redis: { urlSecret: "redis" },
+    monitoring: { serviceMonitor: true, alerts: true, dashboard: true },
+  });
+  const alerts = ofKind(objects, "PrometheusRule")[0].spec.groups.flatMap((group) => group.rules);
   const { panels } = JSON.parse(ofKind(objects, "ConfigMap")[0].data["spawngate.json"]);
-  const manual = readFileSync(inProject("docs/operator.md"), "utf8");
+  const source = readFileSync(inProject("operator/src/metrics.rs"), "utf8");
   for (const { expr } of [...alerts, ...panels.flatMap((panel) => panel.targets)]) {
     for (const metric of expr.match(/(?<=spawngate_)\w+/g)) {
-      assert.ok(manual.includes(`\`${metric.replace(/_bucket$/, "")}\``), metric);
+      assert.ok(source.includes(`register("${metric.replace(/_(bucket|total)$/, "")}"`), metric);
     }
   }
 });

@@ -1,8 +1,11 @@
 // One release's life on a real node. Each part takes the cluster as the one before left it.
 import { after, afterEach, before, describe } from "node:test";
+import { admissionPolicy } from "./cases/admission.mjs";
+import { worldsInBucket } from "./cases/bucket.mjs";
 import { worldsOnClaims } from "./cases/claims.mjs";
 import { installing } from "./cases/install.mjs";
-import { networkPolicy } from "./cases/policy.mjs";
+import { minigames } from "./cases/minigames.mjs";
+import { networkPolicy } from "./cases/network-policy.mjs";
 import { uninstalling } from "./cases/uninstall.mjs";
 import { upgrading } from "./cases/upgrade.mjs";
 import { keepEvidence } from "./support/evidence.mjs";
@@ -23,6 +26,9 @@ describe("with a proxy", () => {
   before(deployProxy);
   describe("worlds on claims", worldsOnClaims);
   describe("upgrading", () => upgrading(services));
+  describe("worlds in a bucket", () => worldsInBucket(services));
+  describe("the admission policy", admissionPolicy);
   describe("the network policy", () => networkPolicy(services));
+  describe("minigames", () => minigames(services));
   describe("uninstalling", () => uninstalling(services));
 });

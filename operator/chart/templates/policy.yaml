@@ -44,3 +44,35 @@ metadata:
 spec:
   policyName: spawnery-world-deletion
   validationActions: [Deny]
+---
+# RBAC lets the operator patch and delete every pod of the cluster. This leaves it its own, and only their metadata.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: spawngate-own-pods
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [pods]
+        operations: [UPDATE, DELETE]
+  matchConditions:
+    - name: operator
+      expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:spawngate-operator'
+  validations:
+    - expression: >-
+        oldObject.metadata.?labels[?'spawnery.cloud/managed-by'].orValue('') == 'spawnery-operator' &&
+        oldObject.metadata.?labels[?'spawnery.cloud/role'].orValue('') == 'server'
+      message: the operator may change or delete only the pods of its servers
+    - expression: request.operation != 'UPDATE' || object.spec == oldObject.spec
+      message: the operator may not change a pod's spec
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: spawngate-own-pods
+spec:
+  policyName: spawngate-own-pods
+  validationActions: [Deny]

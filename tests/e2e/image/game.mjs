@@ -1,6 +1,7 @@
 // A flat creative world on flying-squid, which tells each player the server's name.
 import squid from "flying-squid";
 import { Vec3 } from "vec3";
+import { participants } from "./round.mjs";
 import { VERSION } from "./version.mjs";
 
 const server = squid.createMCServer({
@@ -24,6 +25,13 @@ server.getSpawnPoint = async () => new Vec3(8.5, 5, 8.5);
 server.on("newPlayer", (player) =>
   player.on("spawned", () => player.chat(`welcome to ${process.env.SPAWNERY_SERVER}`)),
 );
+
+if (process.env.MINIGAME_PARTICIPANTS_FILE) {
+  const playing = participants(process.env.MINIGAME_PARTICIPANTS_FILE);
+  const tell = async (player) =>
+    player.chat(`you are ${(await playing).includes(player.uuid) ? "playing" : "watching"}`);
+  server.on("newPlayer", (player) => player.on("spawned", () => tell(player)));
+}
 
 // With no saves in between, a block survives only if the files are taken after the game's last write.
 server.overworld.stopSaving();

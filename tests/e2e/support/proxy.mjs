@@ -6,7 +6,6 @@ import { TEST_IMAGE } from "./test-image.mjs";
 const HOST = `spawngate.${SYSTEM}.svc`;
 
 export async function deployProxy() {
-  const ca = atob((await get("secret", "spawngate-ca", "-n", SYSTEM)).data["ca.crt"]);
   const service = await get("service", "spawngate", "-n", SYSTEM);
   const container = {
     name: "proxy",
@@ -23,31 +22,23 @@ export async function deployProxy() {
   };
   const sources = [
     { serviceAccountToken: { path: "token", audience: "spawnery-operator" } },
-    { configMap: { name: "spawngate-ca" } },
+    { configMap: { name: "spawnery-ca" } },
   ];
-  await apply(
-    {
-      apiVersion: "v1",
-      kind: "ConfigMap",
-      metadata: { namespace: GAMES, name: "spawngate-ca" },
-      data: { "ca.crt": ca },
+  await apply({
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: { namespace: GAMES, name: "proxy", labels: { "spawnery.cloud/role": "proxy" } },
+    spec: {
+      serviceAccountName: "spawngate-proxy",
+      enableServiceLinks: false,
+      terminationGracePeriodSeconds: 1,
+      // The cluster may have no DNS.
+      hostAliases: [{ ip: service.spec.clusterIP, hostnames: [HOST] }],
+      securityContext: { runAsNonRoot: true, runAsUser: 1000, seccompProfile: { type: "RuntimeDefault" } },
+      containers: [container],
+      volumes: [{ name: "spawngate", projected: { sources } }],
     },
-    {
-      apiVersion: "v1",
-      kind: "Pod",
-      metadata: { namespace: GAMES, name: "proxy", labels: { "spawnery.cloud/role": "proxy" } },
-      spec: {
-        serviceAccountName: "spawngate-proxy",
-        enableServiceLinks: false,
-        terminationGracePeriodSeconds: 1,
-        // The cluster may have no DNS.
-        hostAliases: [{ ip: service.spec.clusterIP, hostnames: [HOST] }],
-        securityContext: { runAsNonRoot: true, runAsUser: 1000, seccompProfile: { type: "RuntimeDefault" } },
-        containers: [container],
-        volumes: [{ name: "spawngate", projected: { sources } }],
-      },
-    },
-  );
+  });
   await kubectl("wait", "--for=condition=Ready", "pod/proxy", "--timeout=120s");
 }
 

@@ -10,13 +10,12 @@ export async function startServices() {
   return { host, store, redis };
 }
 
+export const bucketKeys = (namespace, { accessKey, secretKey }) =>
+  secret(namespace, "spawngate-worlds", { AWS_ACCESS_KEY_ID: accessKey, AWS_SECRET_ACCESS_KEY: secretKey });
+
 /** Makes the Secrets that the values name, so the namespaces must be there. */
 export async function valuesFor({ host, store, redis }) {
-  const keys = { AWS_ACCESS_KEY_ID: store.accessKey, AWS_SECRET_ACCESS_KEY: store.secretKey };
-  await apply(
-    secret(SYSTEM, "redis", { url: redis.url }),
-    ...[SYSTEM, GAMES].map((namespace) => secret(namespace, "spawngate-worlds", keys)),
-  );
+  await apply(secret(SYSTEM, "redis", { url: redis.url }), bucketKeys(SYSTEM, store), bucketKeys(GAMES, store));
   return {
     redis: { urlSecret: "redis" },
     worlds: { store: `s3://${BUCKET}/e2e`, endpoint: `http://${host}:${store.port}`, region: REGION },

@@ -3,7 +3,7 @@ import { it } from "node:test";
 import { apply, get, inPod, list, SYSTEM } from "../support/cluster.mjs";
 import { start, stop } from "../support/command.mjs";
 import { onDemand } from "../support/manifests.mjs";
-import { allows, selectsPod } from "../support/policy.mjs";
+import { allows, selectsPod } from "../support/network-policy.mjs";
 import { until } from "../support/process.mjs";
 
 async function findPods() {
