@@ -2,6 +2,7 @@
 
 mod dist;
 mod fuzz;
+mod install;
 mod java;
 mod js;
 mod test;
@@ -20,7 +21,7 @@ use xshell::{Shell, cmd};
 enum Task {
     /// Set up what is missing, then lint and test everything
     Test {
-        /// Add the slow ones: installs, a million comparisons, longer fuzzing
+        /// Add the slow ones: installs, a million comparisons, longer fuzzing, a real node
         #[arg(long)]
         full: bool,
     },
@@ -36,10 +37,21 @@ enum Task {
     Dist,
     /// Run a local cluster with the operator and examples/, until Ctrl-C
     Dev,
+    /// On a running `dev`, have a proxy's plugin start a server, send a player there and stop it
+    Tour,
+    /// Make random calls through every door while the operator, Redis, the store and the API server fail
+    Soak {
+        /// For how long
+        #[arg(long, default_value_t = 20)]
+        minutes: u32,
+        /// What chooses the calls and the faults
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+    },
     /// Measure every target beside its peer
     Bench {
         /// Only these groups of rows
-        #[arg(value_parser = ["decisions", "command", "size", "node", "jvm", "operator"])]
+        #[arg(value_parser = ["decisions", "command", "size", "node", "jvm", "operator", "channel", "minigames", "worlds"])]
         groups: Vec<String>,
     },
 }
@@ -55,6 +67,8 @@ fn main() -> Result<()> {
         Task::Fuzz { runs } => dist::module(&sh).and_then(|()| fuzz::run(&sh, runs)),
         Task::Dist => dist::all(&sh),
         Task::Dev => dev(&sh),
+        Task::Tour => tour(&sh),
+        Task::Soak { minutes, seed } => test::soak(&sh, minutes, seed),
         Task::Bench { groups } => bench(&sh, &groups),
     }
 }
@@ -64,9 +78,16 @@ fn bench(sh: &Shell, groups: &[String]) -> Result<()> {
     java::build_bench(sh)?;
     test::build_baseline(sh)?;
     // Both with the whole workspace's features, so that nothing is built twice.
-    cmd!(sh, "cargo build --locked --release --workspace --exclude xtask --bins --bench targets").run()?;
+    cmd!(sh, "cargo build --locked --release --workspace --exclude xtask --bins --bench targets --bench worlds")
+        .run()?;
     cmd!(sh, "target/release/fixtures target/fixtures 0").run()?;
-    cmd!(sh, "cargo bench --locked --workspace --exclude xtask --bench targets -- {groups...}").run()?;
+    let bench = || cmd!(sh, "cargo bench --locked --workspace --exclude xtask --bench");
+    if groups != ["worlds"] {
+        bench().args(["targets", "--"]).args(groups).run()?;
+    }
+    if groups.is_empty() || groups.iter().any(|group| group == "worlds") {
+        bench().arg("worlds").run()?;
+    }
     Ok(())
 }
 
@@ -80,4 +101,11 @@ fn dev(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo build --locked --workspace --exclude xtask --bins").run()?;
     // It takes our place, so that it gets the signal that ends it.
     Err(Command::from(cmd!(sh, "target/debug/dev")).exec().into())
+}
+
+fn tour(sh: &Shell) -> Result<()> {
+    anyhow::ensure!(sh.path_exists("target/dev/env"), "start `cargo xtask dev` in another shell first");
+    java::build_agent(sh)?;
+    let script = ". target/dev/env && java -jar tests/agent/target/agent.jar tour private-servers tour";
+    Ok(cmd!(sh, "sh -c {script}").run()?)
 }
