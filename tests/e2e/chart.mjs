@@ -24,7 +24,7 @@ it("its version is the workspace's", () => {
 it("the CRDs are the generated ones, and they and the namespaces are kept", () => {
   const objects = render();
   const crds = ofKind(objects, "CustomResourceDefinition");
-  const generated = documents(readFileSync(inProject("operator/deploy/crds.yaml"), "utf8"));
+  const generated = documents(readFileSync(`${CHART}/files/crds.yaml`, "utf8"));
   const specs = (list) => Object.fromEntries(list.map(({ metadata, spec }) => [metadata.name, spec]));
   assert.deepEqual(specs(crds), specs(generated));
   const kept = objects.filter(({ metadata }) => metadata.annotations?.["helm.sh/resource-policy"] === "keep");
