@@ -15,7 +15,7 @@ use crate::site::{PLANE, Site};
 fn the_generated_files_are_up_to_date() {
     let openapi = format!("{:#}\n", spawngate_operator::openapi());
     for (path, command, fresh) in [
-        ("operator/deploy/crds.yaml", "crds", spawngate_operator::crd::yaml().unwrap()),
+        ("operator/chart/files/crds.yaml", "crds", spawngate_operator::crd::yaml().unwrap()),
         ("docs/openapi.json", "openapi", openapi),
     ] {
         assert!(

@@ -84,15 +84,17 @@ impl Session {
 
     pub async fn run(self: Arc<Self>, inbound: Streaming<Said>) {
         let status = tokio::select! {
-            status = self.listen(inbound) => status,
-            () = self.term.ended.cancelled() => Status::unavailable("the operator is changing its leader"),
-            () = sleep(self.term.replica.settings.session_length) => Status::deadline_exceeded("the stream was not renewed in time"),
-            () = async { self.dismissed.cancelled().await; sleep(HANDOVER).await } => Status::aborted("its pod has a newer stream, or is gone"),
+            // A cut also breaks the inbound stream, which would hide the cause.
+            biased;
             () = self.outbox.cut.cancelled() => {
                 let Key { namespace, name } = &self.identity.pod;
                 tracing::warn!(namespace, name, "cut off an agent that does not read");
                 Status::resource_exhausted("the agent does not read")
             }
+            () = self.term.ended.cancelled() => Status::unavailable("the operator is changing its leader"),
+            () = sleep(self.term.replica.settings.session_length) => Status::deadline_exceeded("the stream was not renewed in time"),
+            () = async { self.dismissed.cancelled().await; sleep(HANDOVER).await } => Status::aborted("its pod has a newer stream, or is gone"),
+            status = self.listen(inbound) => status,
         };
         self.term.state.lock().agents.remove(&self.identity.pod, self.audience, self.stream);
         self.pending.close();

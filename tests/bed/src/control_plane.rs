@@ -63,9 +63,11 @@ impl ControlPlane {
         await_ready(&admin, &mut api_server);
 
         // The garbage collector is slow to notice a CRD that comes after it.
-        let kubectl = |arguments: &[&str]| kubectl(folder, arguments, "").unwrap();
-        kubectl(&["apply", "--server-side", "-f", checkout("operator/deploy").to_str().unwrap()]);
-        kubectl(&["wait", "--for=condition=Established", "crd", "--all"]);
+        let kubectl =
+            |arguments: &str, input: &str| kubectl(folder, &arguments.split(' ').collect::<Vec<_>>(), input).unwrap();
+        kubectl("create namespace spawngate-system", "");
+        kubectl("apply --server-side -f -", &from_chart(&["crds", "rbac", "policy"]));
+        kubectl("wait --for=condition=Established crd --all", "");
         let common = "--kubeconfig=kubeconfig --bind-address=127.0.0.1 --secure-port=0 --leader-elect=false --kube-api-qps=1000 --kube-api-burst=1000";
         others.push(start("kube-scheduler", &flags(common.to_owned())));
         others.push(start("kube-controller-manager", &flags(format!("{common} --root-ca-file=ca.crt --controllers=*,-node-lifecycle-controller --flex-volume-plugin-dir=flex"))));
@@ -162,6 +164,16 @@ impl ControlPlane {
         self.admin.ok("POST", &format!("{rbac}rolebindings"), &binding);
         self.token(namespace, name, json!({"audiences": ["spawnery-operator"]}))
     }
+}
+
+fn from_chart(templates: &[&str]) -> String {
+    let mut helm = Command::new("helm");
+    helm.args(["template", "spawngate", "--namespace=spawngate-system", "--kubeconfig=/dev/null"])
+        .arg(checkout("operator/chart"));
+    helm.args(templates.iter().map(|name| format!("--show-only=templates/{name}.yaml")));
+    let output = helm.output().expect("helm is missing; `cargo xtask test` installs it");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
 }
 
 fn token_of(admin: &Client, namespace: &str, account: &str, mut spec: Value) -> String {

@@ -25,7 +25,7 @@ pub fn store_flags(endpoint: &str) -> String {
         + " --worlds-image=spawngate:test"
 }
 
-/// It runs as its own ServiceAccount, so with just the rights in `operator/deploy`.
+/// It runs as its own ServiceAccount, so with just the rights that the chart gives it.
 pub struct Operator {
     /// To signal it, and for its log.
     pub process: Process,

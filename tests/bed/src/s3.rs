@@ -46,9 +46,17 @@ impl S3 {
         let steps = [(filer, "PUT", &*file, "201"), (filer, "DELETE", &file, "204"), (s3, "GET", "/", "403")];
         let began = Instant::now();
         for (port, method, path, wanted) in steps {
-            while !status(port, method, path).is_ok_and(|status| status == wanted) {
+            loop {
+                let answer = status(port, method, path);
+                if answer.as_ref().is_ok_and(|status| status == wanted) {
+                    break;
+                }
                 process.assert_running();
-                assert!(began.elapsed() < Duration::from_secs(90), "{method} {path} never worked:\n{}", process.log());
+                assert!(
+                    began.elapsed() < Duration::from_secs(90),
+                    "{method} {path} gives {answer:?}:\n{}",
+                    process.log()
+                );
                 std::thread::sleep(Duration::from_millis(100));
             }
         }
