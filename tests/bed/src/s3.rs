@@ -1,6 +1,6 @@
 //! SeaweedFS as S3 on loopback, and a link to it that can be slowed and cut.
 
-use std::io::{self, Read as _, Write as _};
+use std::io::{self, BufRead as _, Read as _, Write as _};
 use std::net::{IpAddr, Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -81,7 +81,10 @@ fn status(port: u16, method: &str, path: &str) -> io::Result<String> {
     let request =
         format!("{method} {path} HTTP/1.0\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n{body}", body.len());
     stream.write_all(request.as_bytes())?;
-    Ok(io::read_to_string(stream)?.split(' ').nth(1).unwrap_or_default().to_owned())
+    // The first line alone: SeaweedFS may leave the connection open after its answer.
+    let mut line = String::new();
+    io::BufReader::new(stream).read_line(&mut line)?;
+    Ok(line.split(' ').nth(1).unwrap_or_default().to_owned())
 }
 
 /// A TCP proxy. It passes everything on until it is told otherwise.
