@@ -45,7 +45,7 @@ pub async fn run(settings: &Settings) -> anyhow::Result<ExitCode> {
                     let mut command = Command::new(&program);
                     command.arg("worker").args(std::env::args_os().skip(2)).args(game_has_exited.then_some("--game-has-exited"));
                     // Or glibc would keep the buffers of each transfer, in one heap for each thread.
-                    command.env("MALLOC_ARENA_MAX", "2").env("MALLOC_MMAP_THRESHOLD_", "2097152").env("MALLOC_TRIM_THRESHOLD_", "8388608");
+                    command.env("MALLOC_ARENA_MAX", "2").env("MALLOC_MMAP_THRESHOLD_", "524288").env("MALLOC_TRIM_THRESHOLD_", "8388608");
                     worker = command.spawn().inspect_err(|error| tracing::error!("cannot start the worker: {error}")).ok();
                 }
             }
