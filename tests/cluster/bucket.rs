@@ -1,17 +1,19 @@
 //! Worlds in a real S3.
 
 use std::fs;
+use std::io::{self, Read as _, Write as _};
+use std::net::TcpListener;
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
-use spawngate_testbed::{Link, S3, checkout, eventually, store_flags, store_variables};
+use spawngate_testbed::{Link, Process, S3, binary, checkout, eventually, store_flags, store_variables};
 use spawngate_tests::objects::{claim, merged};
 use spawngate_tests::{configure, spawngate};
 
 use crate::agents::{Agent, UNHURRIED, with_agent};
 use crate::assert_mentions;
 use crate::sidecar::Sidecar;
-use crate::site::Site;
+use crate::site::{PLANE, Site};
 
 pub static STORE: LazyLock<S3> = LazyLock::new(|| {
     let folder = checkout("target/cluster/s3");
@@ -234,4 +236,27 @@ fn a_new_leader_finishes_a_deletion_and_ages_idle_worlds() {
         let is_gone = world(&["list", &doomed]).is_err_and(|why| why.contains("no world"));
         if is_gone && points.as_array().map(Vec::len) == Some(2) { Ok(()) } else { Err(points.to_string()) }
     });
+}
+
+#[test]
+fn a_store_without_create_if_absent_is_refused_at_start_up() {
+    let store = TcpListener::bind("127.0.0.1:0").unwrap();
+    let endpoint = format!("http://{}", store.local_addr().unwrap());
+    std::thread::spawn(move || {
+        let body = "<Error><Code>NotImplemented</Code></Error>";
+        for mut client in store.incoming().flatten() {
+            _ = client.read(&mut [0; 8192]);
+            let length = body.len();
+            _ = write!(client, "HTTP/1.1 501 No\r\nConnection: close\r\nContent-Length: {length}\r\n\r\n{body}");
+            // Closing it with something unread would reset it.
+            _ = io::copy(&mut client, &mut io::sink());
+        }
+    });
+    let flags = "--watch-namespace=unfit --kubeconfig=kubeconfig --listen=127.0.0.1:0 --listen-health=127.0.0.1:0";
+    let variables = store_variables(&endpoint).map(|(name, value)| format!("{name}={value}"));
+    let program = [binary("spawngate-operator").display().to_string(), "--worlds-image=any".to_owned()];
+    let arguments: Vec<_> = variables.into_iter().chain(program).chain(flags.split(' ').map(str::to_owned)).collect();
+    let mut operator = Process::start("env", &arguments, PLANE.folder.join("unfit.log"));
+    eventually(|| Some(()).filter(|()| operator.log().contains("create-if-absent")).ok_or_else(|| operator.log()));
+    assert!(!operator.terminate().success() && !operator.log().contains("serving"));
 }
