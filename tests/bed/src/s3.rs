@@ -26,6 +26,12 @@ impl S3 {
 
     /// Runs the program `weed` with its data in `folder`, and returns once it takes writes.
     pub fn start(weed: impl AsRef<Path>, folder: &Path) -> Self {
+        // Now and then, it comes up and never answers.
+        let attempt = |name| Self::try_start(weed.as_ref(), &folder.join(name));
+        attempt("first").or_else(|_| attempt("second")).unwrap_or_else(|complaint| panic!("{complaint}"))
+    }
+
+    fn try_start(weed: &Path, folder: &Path) -> Result<Self, String> {
         std::fs::create_dir_all(folder).unwrap();
         let credentials = format!(r#"{{"accessKey":"{}","secretKey":"{}"}}"#, Self::ACCESS_KEY, Self::SECRET_KEY);
         let identity = format!(r#"{{"name":"test","credentials":[{credentials}],"actions":["Read","Write","List"]}}"#);
@@ -39,7 +45,7 @@ impl S3 {
             ["master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port.grpc", "s3.port.grpc"];
         let ports = others.map(|flag| (flag, free_port())).into_iter().chain([("filer.port", filer), ("s3.port", s3)]);
         let arguments = fixed.split(' ').map(str::to_owned).chain(ports.map(|(flag, port)| format!("-{flag}={port}")));
-        let mut process = Process::start(weed, &arguments.collect::<Vec<_>>(), folder.join("weed.log"));
+        let process = Process::start(weed, &arguments.collect::<Vec<_>>(), folder.join("weed.log"));
 
         // The filer takes requests without a signature. A first write makes the bucket and its volumes.
         let file = format!("/buckets/{}/first", Self::BUCKET);
@@ -47,12 +53,13 @@ impl S3 {
         let began = Instant::now();
         for (port, method, path, wanted) in steps {
             while !status(port, method, path).is_ok_and(|status| status == wanted) {
-                process.assert_running();
-                assert!(began.elapsed() < Duration::from_secs(90), "{method} {path} never worked:\n{}", process.log());
+                if began.elapsed() > Duration::from_secs(40) {
+                    return Err(format!("{method} {path} never worked:\n{}", process.log()));
+                }
                 std::thread::sleep(Duration::from_millis(100));
             }
         }
-        Self { address: (Ipv4Addr::LOCALHOST, s3).into(), _process: process }
+        Ok(Self { address: (Ipv4Addr::LOCALHOST, s3).into(), _process: process })
     }
 
     /// For `AWS_ENDPOINT_URL`.
@@ -76,7 +83,7 @@ impl S3 {
 
 fn status(port: u16, method: &str, path: &str) -> io::Result<String> {
     let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port))?;
-    stream.set_read_timeout(Some(Duration::from_secs(30)))?;
+    stream.set_read_timeout(Some(Duration::from_secs(10)))?;
     let body = if method == "PUT" { "x".repeat(4096) } else { String::new() };
     let request =
         format!("{method} {path} HTTP/1.0\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n{body}", body.len());
