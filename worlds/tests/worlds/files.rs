@@ -53,6 +53,7 @@ async fn an_unchanged_world_is_neither_read_nor_sent_and_a_disguised_change_is()
     let mut session = Session::open(&world, &site).await.unwrap();
     faulty.mend();
     let report = session.snapshot(None).await.unwrap();
+    session.sweep().await.unwrap();
     assert_eq!((report.generation, report.files_read, faulty.seen()), (1, 0, vec![]));
 
     let path = site.data.join("world/version");
