@@ -220,8 +220,10 @@ impl Bench {
 
         let is_picture = |order: &Order| matches!(order, Order::NetworkState(_));
         let encoded = || self.operator.metric(r#"pictures_total{role="proxy"}"#);
+        // Just after a periodic picture, so that the next one is not counted.
+        proxies.iter().for_each(|proxy| proxy.heard.try_iter().for_each(drop));
         for proxy in &proxies {
-            _ = (proxy.heard.try_iter().count(), next(proxy, is_picture));
+            _ = next(proxy, is_picture);
         }
         let before = encoded();
         self.plane.admin.ok(

@@ -6,22 +6,22 @@ use xshell::{Shell, cmd};
 use crate::tools;
 
 /// Each target, and the folder that its inputs grow from.
-const TARGETS: [(&str, &str); 6] = [
+const TARGETS: [(&str, &str); 4] = [
     ("quantity", "target/fuzz/seeds/quantities"),
     ("eval", "target/fuzz/seeds/requests"),
     ("parity", "target/fuzz/seeds/requests"),
     ("manifests", "tests/manifests"),
-    ("stored", "fuzz/seeds/stored"),
-    ("game", "fuzz/seeds/game"),
 ];
+/// These take minutes more to build.
+const WORLDS: [(&str, &str); 2] = [("stored", "fuzz/seeds/stored"), ("game", "fuzz/seeds/game")];
 
-pub fn run(sh: &Shell, runs: u64) -> Result<()> {
+pub fn run(sh: &Shell, runs: u64, with_worlds: bool) -> Result<()> {
     let root = tools::folder(sh);
     if !root.join("bin/cargo-fuzz").exists() {
         cmd!(sh, "cargo install --locked --debug --root {root} cargo-fuzz@^0.13").run()?;
     }
     write_seeds(sh)?;
-    for (target, seeds) in TARGETS {
+    for (target, seeds) in TARGETS.into_iter().chain(WORLDS.into_iter().filter(|_| with_worlds)) {
         let corpus = sh.create_temp_dir()?;
         let (corpus, runs) = (corpus.path(), format!("-runs={runs}"));
         // The core has no unsafe code, so a sanitizer, and the nightly compiler that it needs, would add nothing.
@@ -29,6 +29,7 @@ pub fn run(sh: &Shell, runs: u64) -> Result<()> {
             sh,
             "cargo fuzz run --sanitizer none --codegen-units 16 --target-dir target/fuzz {target} {corpus} {seeds}"
         )
+        .args(with_worlds.then_some("--features=worlds"))
         .args(["--", &runs, "-seed=1", "-max_len=4096", "-timeout=10", "-max_total_time=600", "-verbosity=0"])
         .arg("-dict=fuzz/words.dict")
         .run()?;

@@ -64,7 +64,7 @@ fn main() -> Result<()> {
     match task {
         Task::Test { full } => test::all(&sh, full),
         Task::Lint => dist::module(&sh).and_then(|()| test::lint(&sh)),
-        Task::Fuzz { runs } => dist::module(&sh).and_then(|()| fuzz::run(&sh, runs)),
+        Task::Fuzz { runs } => dist::module(&sh).and_then(|()| fuzz::run(&sh, runs, true)),
         Task::Dist => dist::all(&sh),
         Task::Dev => dev(&sh),
         Task::Tour => tour(&sh),

@@ -25,7 +25,7 @@ pub fn all(sh: &Shell, full: bool) -> Result<()> {
     cmd!(sh, "npm --prefix {E2E} run test:chart").run()?;
     js::test(sh, full)?;
     java::test(sh, full)?;
-    fuzz::run(sh, if full { 300_000 } else { 50_000 })?;
+    fuzz::run(sh, if full { 300_000 } else { 50_000 }, full)?;
     if full {
         install::run(sh)?;
         real_node(sh)?;
@@ -52,7 +52,11 @@ pub fn lint(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo fmt --manifest-path fuzz/Cargo.toml --check").run()?;
     cmd!(sh, "cargo clippy --locked --workspace --all-targets -- --deny warnings").run()?;
     cmd!(sh, "cargo clippy --locked --package spawngate --no-default-features -- --deny warnings").run()?;
-    cmd!(sh, "cargo clippy --locked --manifest-path fuzz/Cargo.toml --target-dir target -- --deny warnings").run()?;
+    cmd!(
+        sh,
+        "cargo clippy --locked --manifest-path fuzz/Cargo.toml --all-features --target-dir target -- --deny warnings"
+    )
+    .run()?;
     let clippy = ["clippy", "--locked", "--package", "spawngate-wasm", "--target", WASM_TARGET];
     tools::wasm_cargo(sh)?.args(clippy).args(["--", "--deny", "warnings"]).run()?;
     cmd!(sh, "cargo deny --log-level error check licenses bans sources").run()?;
