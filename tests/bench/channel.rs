@@ -39,7 +39,8 @@ pub fn measure(table: &mut Table) {
         "ours",
         json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "spawnery-proxy"}}),
     );
-    let operator = Operator::start(&plane, &plane.admin.url, FLAGS);
+    // Our own streams are not renewed.
+    let operator = Operator::start(&plane, &plane.admin.url, &format!("{FLAGS} --session-length=1h"));
     operator.await_lead();
     let bench = Bench { bare: plane.admin.with_token(&plane.operator_token), plane, operator };
     bench.start("w", "model");
