@@ -222,7 +222,7 @@ impl Bench {
         let is_picture = |order: &Order| matches!(order, Order::NetworkState(_));
         let encoded = || self.operator.metric(r#"pictures_total{role="proxy"}"#);
         // Just after a periodic picture, so that the next one is not counted.
-        proxies.iter().for_each(|proxy| proxy.heard.try_iter().for_each(drop));
+        proxies.iter().flat_map(|proxy| proxy.heard.try_iter()).for_each(drop);
         for proxy in &proxies {
             _ = next(proxy, is_picture);
         }
