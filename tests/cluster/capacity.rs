@@ -24,7 +24,8 @@ fn tenant(generator: &mut Generator, node: &str, class: &str) -> Value {
         (0..count).map(container).collect()
     };
     let spec = json!({"nodeName": node, "initContainers": containers("i", 0), "containers": containers("main", 1)});
-    let whole = generator.percent(20).then(|| json!({"requests": {"cpu": "2800m"}}));
+    // No less than five containers can ask for together.
+    let whole = generator.percent(20).then(|| json!({"requests": {"cpu": "4500m"}}));
     let more = json!({"runtimeClassName": generator.percent(30).then_some(class), "resources": whole});
     json!({"metadata": {"generateName": "tenant-"}, "spec": merged(spec, more)})
 }

@@ -244,7 +244,7 @@ impl Soak<'_> {
         let mut ask = || {
             let answer = if rng.bool() {
                 let call = merged(start("spleef", &id), json!({"queue_id": null, "queueId": id}));
-                self.replica(rng).call("POST", "/v1/round", &call).1["name"].take()
+                self.replica(rng).call("POST", "/v1/round", &call).1["name"].clone()
             } else {
                 let redis = self.redis.read().unwrap();
                 let mut queue = Queue::new(&redis.url());
