@@ -80,6 +80,9 @@ pub enum Error {
     Fenced,
 }
 
+/// How the authorizer words a denial. Admission has the same status and reason, and other words.
+const DENIED: &str = "is forbidden: User \"";
+
 impl Error {
     pub fn is_status(&self, code: u16) -> bool {
         matches!(self, Self::Rejected(status) if status.code == code)
@@ -93,7 +96,8 @@ impl Error {
     pub fn refusal(&self) -> Refusal {
         match self {
             Self::Fenced => Refusal::new(Code::NoLeader, "the operator is changing its leader; ask again".to_owned()),
-            Self::Rejected(status) if matches!(status.code, 400 | 403 | 422) => {
+            // An API server that has just started denies us our own rights, until it has read the roles.
+            Self::Rejected(status) if matches!(status.code, 400 | 403 | 422) && !status.message.contains(DENIED) => {
                 Refusal::new(Code::ClusterRefused, format!("the API server refused: {self}"))
             }
             _ => Refusal::new(Code::ClusterUnavailable, format!("{self}; ask again")),
