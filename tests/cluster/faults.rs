@@ -280,10 +280,12 @@ fn an_object_that_cannot_be_decoded_stops_no_other() {
     site.crash();
     site.run("k");
     assert_eq!(site.until_condition("broken", "Accepted", "False")["reason"], "Unreadable");
-    assert_mentions(
-        site.operator.api.call("POST", "/v1/start", &json!({"group": "broken", "key": "k"})).1,
-        "above 2^63-1",
-    );
+    // On a busy machine, the short lease can lapse for a moment.
+    let answer = eventually(|| {
+        let answer = site.operator.api.call("POST", "/v1/start", &json!({"group": "broken", "key": "k"})).1;
+        if answer["code"] == "NO_LEADER" { Err(answer.to_string()) } else { Ok(answer) }
+    });
+    assert_mentions(answer, "above 2^63-1");
 }
 
 #[test]
