@@ -2,6 +2,7 @@
 
 #![allow(clippy::missing_panics_doc, reason = "a panic is how a test fails")]
 
+pub mod features;
 pub mod generate;
 pub mod objects;
 pub mod workload;

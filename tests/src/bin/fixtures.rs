@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Context as _;
 use serde_json::{Value, json};
+use spawngate_tests::features::{Inputs, SCALES};
 use spawngate_tests::generate::Generator;
 use spawngate_tests::{checkout, eval_text, workload};
 
@@ -27,5 +28,8 @@ fn main() -> anyhow::Result<()> {
         requests.iter().flat_map(|request| [request, "\t", &eval_text(request), "\n"].map(str::to_owned)).collect();
     fs::write(folder.join("parity.tsv"), lines)?;
     fs::write(folder.join("workload.json"), workload::for_baseline().to_string())?;
+    for scale in SCALES {
+        fs::write(folder.join(format!("features-{scale}.json")), Inputs::new(scale).to_json().to_string())?;
+    }
     Ok(fs::write(folder.join("snapshot.json"), json!(workload::objects(10_000, 10_000)).to_string())?)
 }
