@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { cpSync, createReadStream, symlinkSync } from "node:fs";
+import { createReadStream, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { launch, serve } from "./support/browser.mjs";
@@ -19,7 +19,7 @@ test("Node gives the native answers", async () => {
 });
 
 test("Chromium, with no bundler", async (t) => {
-  cpSync(join(import.meta.dirname, "support/parity.mjs"), join(project, "parity.js"));
+  symlinkSync(join(import.meta.dirname, "support"), join(project, "support"));
   symlinkSync(fixture, join(project, "parity.tsv"));
   write(
     "index.html",
@@ -40,7 +40,7 @@ test("Chromium, with no bundler", async (t) => {
 
   await t.test("gives the native answers", async () => {
     const result = await page.evaluate(async () => {
-      const [{ load }, { compare }] = await Promise.all([import("spawngate"), import("/parity.js")]);
+      const [{ load }, { compare }] = await Promise.all([import("spawngate"), import("/support/parity.mjs")]);
       return compare(await load(), (await fetch("/parity.tsv")).body.pipeThrough(new TextDecoderStream()));
     });
     assertSame(result);

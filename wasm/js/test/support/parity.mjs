@@ -1,13 +1,6 @@
-// Runs in Node and in Chromium, so it imports nothing.
+// Runs in Node and in Chromium.
 
-const CALLS = {
-  start: (rules, { group, key, options, namespace, explain }) =>
-    rules.start(group, key, options, { namespace, explain }),
-  resolve: (rules, { group, options, namespace, explain }) => rules.resolve(group, options, { namespace, explain }),
-  bounds: (rules, { group, options, namespace }) => rules.bounds(group, options, { namespace }),
-  stop: (rules, { server, namespace }) => rules.stop(server, { namespace }),
-  delete: (rules, { group, key, namespace }) => rules.delete(group, key, { namespace }),
-};
+import { CALLS } from "./calls.mjs";
 
 /** Holds `eval` to each native answer, and the typed calls too wherever the request could be read. */
 export async function compare(spawngate, chunks) {

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.spawngate.Result;
 import dev.spawngate.Rules;
-import dev.spawngate.Sizes;
 import dev.spawngate.Spawngate;
 import dev.spawngate.StartOptions;
 import dev.spawngate.Started;
@@ -61,9 +60,6 @@ public class Decisions {
 
     private static Start read(String text) {
         JsonObject request = JsonObject.parse(text.getBytes(UTF_8));
-        JsonObject options = request.object("options");
-        Sizes<String> sizes = new Sizes<>(options.optionalText("memoryRequest"), options.optionalText("memoryLimit"),
-                options.optionalText("cpuRequest"), options.optionalText("cpuLimit"), options.optionalText("heap"));
-        return new Start(request.text("group"), request.text("key"), new StartOptions(sizes, false));
+        return new Start(request.text("group"), request.text("key"), Fixtures.options(request));
     }
 }

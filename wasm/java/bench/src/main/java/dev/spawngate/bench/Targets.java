@@ -97,7 +97,7 @@ public final class Targets {
         return median(samples);
     }
 
-    private static double median(List<Double> samples) {
+    static double median(List<Double> samples) {
         return samples.stream().sorted().toList().get(samples.size() / 2);
     }
 
