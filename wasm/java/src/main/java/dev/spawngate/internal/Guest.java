@@ -2,7 +2,6 @@ package dev.spawngate.internal;
 
 import dev.spawngate.ModuleException;
 import dev.spawngate.RefusedException;
-import run.endive.runtime.ByteArrayMemory;
 import run.endive.runtime.ExportFunction;
 import run.endive.runtime.Instance;
 import run.endive.runtime.Memory;
@@ -24,7 +23,7 @@ final class Guest {
         int initialPages = Layout.MODULE.memorySection().orElseThrow().getMemory(0).limits().initialPages();
         instance = Instance.builder(Layout.MODULE)
                 .withMachineFactory(Bytecode::create)
-                .withMemoryFactory(ByteArrayMemory::new)
+                .withMemoryFactory(FlatMemory::new)
                 .withMemoryLimits(new MemoryLimits(initialPages, maxPages))
                 .build();
         memory = instance.memory();

@@ -49,7 +49,7 @@ public final class GuestPool {
                     return evalIn(slot, request);
                 } catch (WasmInterruptedException e) {
                     interrupted |= Thread.interrupted();
-                } catch (WasmEngineException e) {
+                } catch (WasmEngineException | IndexOutOfBoundsException e) {
                     throw new ModuleException("the module failed, as it does when out of memory: " + e.getMessage(), e);
                 }
             }
