@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** Turns the servers that there are into the callbacks that a listener is still owed. */
 final class Registry {
@@ -31,7 +32,8 @@ final class Registry {
             }
         }
         if (!retired.isEmpty()) {
-            retired.retainAll(servers.values().stream().filter(Registry::keepsPlayers).map(ServerInfo::uid).toList());
+            retired.retainAll(servers.values().stream().filter(Registry::keepsPlayers).map(ServerInfo::uid)
+                    .collect(Collectors.toSet()));
         }
         servers.forEach((id, server) -> {
             if (!registered.containsKey(id)) {

@@ -53,7 +53,7 @@ final class Transport {
 
     /** Asks again while the answer is temporary or missing, and gives the last outcome. */
     <T> Result<T> call(Request request, Function<JsonObject, T> read, Patience patience) throws Exception {
-        long deadline = System.nanoTime() + patience.deadline().toNanos();
+        long deadline = System.nanoTime() + TimeUnit.NANOSECONDS.convert(patience.deadline());
         Backoff backoff = new Backoff();
         while (true) {
             long pause = backoff.nextNanos();
@@ -82,7 +82,7 @@ final class Transport {
     byte[] fetch(String path, byte[] body, Duration limit) throws Exception {
         var response = send(path, body, HttpResponse.BodyHandlers.ofByteArray());
         try {
-            return response.get(limit.toMillis(), TimeUnit.MILLISECONDS).body();
+            return response.get(TimeUnit.MILLISECONDS.convert(limit), TimeUnit.MILLISECONDS).body();
         } catch (TimeoutException e) {
             throw new HttpTimeoutException(url + " gave no answer in " + limit.toSeconds() + " seconds");
         } catch (ExecutionException e) {

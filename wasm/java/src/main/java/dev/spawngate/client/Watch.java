@@ -26,7 +26,7 @@ final class Watch implements AutoCloseable {
     Watch(Transport transport, String query, Duration silence) {
         this.transport = transport;
         this.path = "watch?" + query;
-        this.silenceNanos = silence.toNanos();
+        this.silenceNanos = TimeUnit.NANOSECONDS.convert(silence);
     }
 
     Map<String, ServerInfo> servers() {
@@ -64,7 +64,7 @@ final class Watch implements AutoCloseable {
         boolean synced = false;
         boolean seenLive = false;
         String state = "the operator has not answered";
-        while (System.nanoTime() - began < timeout.toNanos()) {
+        while (System.nanoTime() - began < TimeUnit.NANOSECONDS.convert(timeout)) {
             synced |= advance(error -> {
                 if (error instanceof RefusedException refused && !refused.refusal().reason().isTemporary()) {
                     throw refused;

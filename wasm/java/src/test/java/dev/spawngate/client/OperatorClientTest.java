@@ -25,6 +25,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -157,6 +158,16 @@ class OperatorClientTest implements ServerListener {
         assertEquals("2", join(client.awaitReady("s", Duration.ofSeconds(20))).uid());
         var failure = assertThrows(CompletionException.class, () -> join(client.awaitReady("s", Duration.ofDays(1))));
         assertEquals("s will not be Ready; FAILED: m", failure.getCause().getMessage());
+    }
+
+    @Test
+    void aWaitMayBeEndless() {
+        Duration forever = ChronoUnit.FOREVER.getDuration();
+        replies.addAll(List.of(BUSY, "{'ok':true,'generation':3,'restoredFrom':1}", sync("1", "Ready")));
+        try (OperatorClient patient = caller().deadline(forever).historyAttempt(forever).silence(forever).build()) {
+            assertEquals(3, join(patient.restoreWorld("g", "k", 1)).orElseThrow().generation());
+            assertEquals("1", join(patient.awaitReady("s", forever)).uid());
+        }
     }
 
     @Test
