@@ -232,6 +232,7 @@ describe("waiting for Ready", { concurrency: true }, () => {
   for (const [what, waiting] of [
     ["warm", server("Ready", "1", { warm: true })],
     ["Retiring", server("Retiring")],
+    ["in a newer operator's phase", server("Newer")],
   ]) {
     test(`outlasts a server that is ${what}`, async (t) => {
       // For longer than a server that has ended is given.

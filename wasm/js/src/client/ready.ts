@@ -11,8 +11,8 @@ import { lines } from "./transport.ts";
 const SILENCE_MS = 25_000;
 /** Right after a start, a watch can still show no server, or the ended run that the start replaces. */
 const SETTLE_MS = 3000;
-/** A warm server is Ready before it has an address, and one that is Retiring can be called back. */
-const MAY_YET_TAKE_PLAYERS: Phase[] = ["Pending", "Starting", "Ready", "Retiring"];
+/** Any other is waited out: a Retiring server can be called back, and a newer operator may have more phases. */
+const ENDED: Phase[] = ["Draining", "Terminating", "Finished", "Failed"];
 
 export async function untilReady(
   operator: Operator,
@@ -36,7 +36,7 @@ export async function untilReady(
     for await (const line of lines(reply)) {
       server = after(JSON.parse(line), name, server);
       if (server?.phase === "Ready" && server.address !== undefined) return server;
-      const isComing = server !== undefined && MAY_YET_TAKE_PLAYERS.includes(server.phase);
+      const isComing = server !== undefined && !ENDED.includes(server.phase);
       downSince = isComing ? undefined : (downSince ?? performance.now());
       allow(settleMs());
     }
