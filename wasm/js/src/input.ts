@@ -3,7 +3,11 @@
 import { tooLarge } from "../generated/binding.js";
 import { SpawngateError } from "./error.ts";
 import { guarded, inputLimit } from "./instance.ts";
-import type { Objects, Refusal, StartOptions } from "./types.ts";
+import type { Field, Objects, Refusal, StartOptions } from "./types.ts";
+
+/** A record, so that the compiler misses none. */
+const FIELDS: Record<Field, 0> = { memoryRequest: 0, memoryLimit: 0, cpuRequest: 0, cpuLimit: 0, heap: 0 };
+const encoder = new TextEncoder();
 
 export function mistyped(what: string, expected: string, value: unknown): TypeError {
   const isObject = typeof value === "object" && value !== null;
@@ -17,13 +21,23 @@ export function checkedOptions(options: StartOptions | undefined): StartOptions 
   if (typeof options === "function" || typeof options === "symbol" || Symbol.toStringTag in Object(options)) {
     throw mistyped("options", "a plain object", options);
   }
-  for (const name in options) {
-    const value: unknown = options[name as keyof StartOptions];
+  const whole = withInherited(options);
+  for (const name in whole) {
+    const value: unknown = whole[name as keyof StartOptions];
     if (typeof value !== "string" && value !== undefined && value !== null) {
       throw mistyped(`options.${name}`, 'a string such as "7Gi" or "500m"', value);
     }
   }
-  return options;
+  return whole;
+}
+
+/** JSON also drops what an object inherits, such as its class's getters. */
+function withInherited(options: StartOptions): StartOptions {
+  const prototype: object | null = Object.getPrototypeOf(options);
+  if (prototype === Object.prototype || prototype === null) return options;
+  const inherited = (Object.keys(FIELDS) as Field[]).filter((field) => field in prototype);
+  if (inherited.length === 0) return options;
+  return { ...options, ...Object.fromEntries(inherited.map((field) => [field, options[field]])) };
 }
 
 /** `instanceof` fails on bytes from another realm, as under a test runner's sandbox. */
@@ -31,12 +45,16 @@ export function isBytes(value: unknown): value is Uint8Array {
   return ArrayBuffer.isView(value) && (value as Uint8Array)[Symbol.toStringTag] === "Uint8Array";
 }
 
-/** Encoding would put U+FFFD in the place of a lone surrogate, and the rules would judge another text. */
-export function utf8(what: string, text: string | Uint8Array): Uint8Array {
+/** The text's bytes, which lie in `room` if they are ASCII and fit. */
+export function utf8(what: string, text: string | Uint8Array, room?: Uint8Array): Uint8Array {
   if (isBytes(text)) return text;
   if (typeof text !== "string") throw mistyped(what, "a string or bytes", text);
+  // In Chromium, `encodeInto` takes a quarter of the time of `encode`.
+  const bytes = room && text.length <= room.length ? room.subarray(0, text.length) : new Uint8Array(text.length);
+  if (encoder.encodeInto(text, bytes).read === text.length) return bytes;
+  // Encoding would put U+FFFD in the place of a lone surrogate, and the rules would judge another text.
   if (!text.isWellFormed()) throw new TypeError(`${what} has a lone surrogate, so it is not Unicode text`);
-  return new TextEncoder().encode(text);
+  return encoder.encode(text);
 }
 
 export function isPastLimit(input: string | Uint8Array): boolean {

@@ -6,6 +6,9 @@ import { withManifests } from "./manifests.ts";
 import { Rules } from "./rules.ts";
 import type { Group, LintAnswer, LintCode, Manifest, Objects, QuantityAnswer } from "./types.ts";
 
+/** Allocating for a short request takes as long as answering it. */
+const SHORT_REQUEST = new Uint8Array(1024);
+
 /** The operator's rules, in this process. */
 export class Spawngate {
   /** A pre-check can be trusted only if the operator's is the same. */
@@ -71,7 +74,7 @@ export class Spawngate {
 
   /** Answers one JSON request that brings its own objects, with the very text that `spawngate eval` prints. */
   eval(request: string | Uint8Array): string {
-    const bytes = utf8("request", request);
+    const bytes = utf8("request", request, SHORT_REQUEST);
     return isPastLimit(bytes) ? pastLimit() : guarded(() => binding.answer(bytes));
   }
 }

@@ -62,6 +62,23 @@ test("an option that JSON would drop never starts the default size", () => {
   for (const options of dropped) assert.throws(() => rules.start(GROUP, "k", options), TypeError);
 });
 
+test("an inherited option counts", () => {
+  class Plan {
+    get memoryLimit() {
+      return "7Gi";
+    }
+  }
+  for (const options of [new Plan(), Object.create({ memoryLimit: "7Gi" })]) {
+    assert.equal(rules.start(GROUP, "k", options).resources.heap, "5Gi");
+  }
+});
+
+test("text past ASCII arrives whole, short or long", () => {
+  for (const padding of ["", " ".repeat(2000)]) {
+    assert.match(spawngate.eval(`${padding}{"op":"quantity","input":"7é😀"}`), /7é😀/);
+  }
+});
+
 test("a lone surrogate is never read as another character", () => {
   assert.equal(rules.start(GROUP, "\ud800").reason, "INVALID");
   for (const call of ["eval", "prepare", "lint"]) assert.throws(() => spawngate[call]('["\ud800"]'), /lone surrogate/);
