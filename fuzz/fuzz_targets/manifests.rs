@@ -1,4 +1,4 @@
-//! Any bytes are read or refused, and what is read can be linted and prepared.
+//! Any bytes are read or refused, and what is read can be linted, cut down and prepared.
 
 #![no_main]
 
@@ -17,5 +17,8 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     }
     let json = manifests.to_json();
     serde_json::from_str::<&serde_json::value::RawValue>(&json).expect("the objects are JSON");
+    for object in spawngate_core::essentials(json.as_bytes()) {
+        serde_json::from_str::<&serde_json::value::RawValue>(&object).expect("what is left of an object is JSON");
+    }
     _ = spawngate_core::Snapshot::from_json(json.as_bytes());
 });

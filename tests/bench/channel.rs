@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use spawngate_testbed::channel::proto::operator_to_proxy::Message as Order;
-use spawngate_testbed::channel::proto::{self, cloud_request, proxy_message, server_message};
+use spawngate_testbed::channel::proto::{self, cloud_request, cloud_response, proxy_message, server_message};
 use spawngate_testbed::channel::{Said, Stream};
 use spawngate_testbed::{Client, ControlPlane, Operator, eventually};
 use spawngate_tests::objects::{group, merged, sized};
@@ -19,7 +19,7 @@ const SAMPLES: usize = 100;
 const AGENTS: usize = 2_000;
 const PROXIES: usize = 10;
 
-type Proxy = Stream<proto::ProxyMessage>;
+pub type Proxy = Stream<proto::ProxyMessage>;
 type Backend = Stream<proto::ServerMessage>;
 
 struct Bench {
@@ -34,11 +34,6 @@ pub fn measure(table: &mut Table) {
         let changes = json!({"image": "ghcr.io/spawnery/paper:1", "maxInstances": 10_000, "podLabels": labels});
         create(&plane, "ours", group(name, merged(sized(), changes)));
     }
-    create(
-        &plane,
-        "ours",
-        json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "spawnery-proxy"}}),
-    );
     // Our own streams are not renewed.
     let operator = Operator::start(&plane, &plane.admin.url, &format!("{FLAGS} --session-length=1h"));
     operator.await_lead();
@@ -52,9 +47,36 @@ pub fn measure(table: &mut Table) {
 }
 
 /// When the next order came that `wanted` takes.
-fn next(proxy: &Proxy, wanted: impl Fn(&Order) -> bool) -> Instant {
+pub fn next(proxy: &Proxy, wanted: impl Fn(&Order) -> bool) -> Instant {
     let mut orders = std::iter::repeat_with(|| proxy.heard.recv_timeout(Duration::from_mins(2)).unwrap());
     orders.find(|(_, order)| order.message.as_ref().is_some_and(&wanted)).unwrap().0
+}
+
+/// How long its answer took, and what that is.
+pub fn ask(proxy: &Proxy, request: cloud_request::Request) -> (f64, cloud_response::Result) {
+    let message = proxy_message::Message::CloudRequest(proto::CloudRequest { id: 1, request: Some(request) });
+    let began = Instant::now();
+    proxy.sender.send(proto::ProxyMessage { message: Some(message) }).unwrap();
+    loop {
+        let (at, order) = proxy.heard.recv_timeout(Duration::from_mins(2)).unwrap();
+        if let Some(Order::CloudResponse(response)) = order.message {
+            return (nanoseconds(at - began), response.result.unwrap());
+        }
+    }
+}
+
+pub fn open<S: Said>(plane: &ControlPlane, operator: &Operator, pod: &Value) -> Stream<S> {
+    let operator = operator.api.with_token(&plane.pod_token(pod));
+    eventually(|| Stream::open(&operator))
+}
+
+/// Makes a proxy's pod from that of the server `model`.
+pub fn proxy_pod(plane: &ControlPlane, model: &str, name: &str) -> Value {
+    let mut pod = Model::of(plane, &format!("{CORE}/ours/pods/{model}")).0;
+    (pod["spec"]["volumes"], pod["spec"]["containers"][0]["volumeMounts"]) = (Value::Null, Value::Null);
+    let metadata = json!({"name": name, "labels": {"spawnery.cloud/role": "proxy"}});
+    let spec = json!({"serviceAccountName": "spawnery-proxy", "serviceAccount": null});
+    create(plane, "ours", merged(pod, json!({"metadata": metadata, "spec": spec, "status": null})))
 }
 
 fn say(backend: &Backend, message: server_message::Message) {
@@ -80,21 +102,8 @@ impl Bench {
         });
     }
 
-    fn open<S: Said>(&self, pod: &Value) -> Stream<S> {
-        let operator = self.operator.api.with_token(&self.plane.pod_token(pod));
-        eventually(|| Stream::open(&operator))
-    }
-
     fn proxy(&self, name: &str) -> Proxy {
-        let mut pod = Model::of(&self.plane, &format!("{CORE}/ours/pods/w-model")).0;
-        (pod["spec"]["volumes"], pod["spec"]["containers"][0]["volumeMounts"]) = (Value::Null, Value::Null);
-        let metadata = json!({"name": name, "labels": {"spawnery.cloud/role": "proxy"}});
-        let spec = json!({"serviceAccountName": "spawnery-proxy", "serviceAccount": null});
-        self.open(&create(
-            &self.plane,
-            "ours",
-            merged(pod, json!({"metadata": metadata, "spec": spec, "status": null})),
-        ))
+        open(&self.plane, &self.operator, &proxy_pod(&self.plane, "w-model", name))
     }
 
     fn starts(&self, table: &mut Table, proxy: &Proxy, server: &Model) {
@@ -102,13 +111,7 @@ impl Bench {
             let resources = Some(proto::StartResources { memory_limit: "7Gi".into(), ..Default::default() });
             let start =
                 proto::StartServerRequest { group: "w".into(), key: format!("{:032x}", fastrand::u128(..)), resources };
-            let request = proto::CloudRequest { id: 1, request: Some(cloud_request::Request::StartServer(start)) };
-            let began = Instant::now();
-            proxy
-                .sender
-                .send(proto::ProxyMessage { message: Some(proxy_message::Message::CloudRequest(request)) })
-                .unwrap();
-            nanoseconds(next(proxy, |order| matches!(order, Order::CloudResponse(_))) - began)
+            ask(proxy, cloud_request::Request::StartServer(start)).0
         };
         let samples = shuffled(3 * SAMPLES, [&mut ours, &mut || time(1, || _ = server.create(&self.plane))]);
         table.within("a start over gRPC, against a create", medians(samples), 1.5);
@@ -123,7 +126,10 @@ impl Bench {
                 until(|| {
                     self.plane.admin.get(&format!("{CUSTOM}/ours/servers/{name}"))["status"]["phase"] == "Starting"
                 });
-                (name.clone(), self.open(&self.plane.admin.get(&format!("{CORE}/ours/pods/{name}"))))
+                (
+                    name.clone(),
+                    open(&self.plane, &self.operator, &self.plane.admin.get(&format!("{CORE}/ours/pods/{name}"))),
+                )
             })
             .collect();
         sleep(Duration::from_secs(3));

@@ -18,7 +18,7 @@ pub fn measure(table: &mut Table) {
     let mut nothing = Command::new("/bin/true");
     table.within(
         "check on examples/, against /bin/true",
-        side_by_side(1001, [&mut || run(&mut check), &mut || run(&mut nothing)]),
+        side_by_side(1001, [&mut || run(&mut check, true), &mut || run(&mut nothing, true)]),
         5.0,
     );
 
@@ -26,7 +26,7 @@ pub fn measure(table: &mut Table) {
     let lines = folder.path().join("requests.jsonl");
     let mut generator = Generator::new(4);
     fs::write(&lines, (0..100_000).map(|_| generator.request().to_string() + "\n").collect::<String>()).unwrap();
-    let mut eval = || run(spawngate().arg("eval").stdin(File::open(&lines).unwrap()));
+    let mut eval = || run(spawngate().arg("eval").stdin(File::open(&lines).unwrap()), true);
     let mut parse = || {
         let lines = BufReader::new(File::open(&lines).unwrap()).lines();
         time(1, || lines.for_each(|line| _ = black_box(serde_json::from_str::<Value>(&line.unwrap()).unwrap())))
@@ -42,12 +42,20 @@ pub fn measure(table: &mut Table) {
         check
     };
     let (mut large, mut small) = (snapshot(10_000), snapshot(1_000));
-    let times = side_by_side(7, [&mut || run(&mut large), &mut || 10.0 * run(&mut small)]);
+    let times = side_by_side(7, [&mut || run(&mut large, true), &mut || 10.0 * run(&mut small, true)]);
     table.within("check on 110,000 objects, against ten of 11,000", times, 1.5);
 }
 
-fn run(command: &mut Command) -> f64 {
+/// The flags for a request's options.
+pub fn size_flags(request: &Value) -> impl Iterator<Item = String> {
+    request["options"].as_object().into_iter().flatten().map(|(name, value)| {
+        format!("--{}={}", name.replace("Limit", "-limit").replace("Request", "-request"), value.as_str().unwrap())
+    })
+}
+
+/// How long it takes to exit, with 0 if it is to be `accepted` and otherwise with 1.
+pub fn run(command: &mut Command, accepted: bool) -> f64 {
     // Cargo's library path would slow down the loader on both sides, which would flatter the ratio.
     command.env_remove("LD_LIBRARY_PATH").stdout(Stdio::null());
-    time(1, || assert!(command.status().unwrap().success()))
+    time(1, || assert_eq!(command.status().unwrap().code(), Some(i32::from(!accepted)), "{:?}", command.get_args()))
 }

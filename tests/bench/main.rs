@@ -4,6 +4,7 @@ mod channel;
 mod clients;
 mod command;
 mod decisions;
+mod features;
 mod minigames;
 mod operator;
 mod rig;
@@ -15,7 +16,7 @@ type Group = (&'static str, fn(&mut Table));
 
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let groups: [Group; 8] = [
+    let groups: [Group; 9] = [
         ("decisions", decisions::measure),
         ("command", command::measure),
         ("size", module_size),
@@ -24,6 +25,7 @@ fn main() {
         ("operator", operator::measure),
         ("channel", channel::measure),
         ("minigames", minigames::measure),
+        ("features", features::measure),
     ];
     let mut table = Table::default();
     for (name, measure) in

@@ -16,22 +16,22 @@ const NODES: usize = 500;
 const PODS: usize = 10_000;
 
 /// A plugin's two connections, on the channels that start with `prefix`.
-struct Plugin {
+pub struct Plugin {
     publisher: redis::Connection,
     subscriber: redis::Connection,
     prefix: &'static str,
 }
 
 impl Plugin {
-    fn new(redis: &Redis, prefix: &'static str) -> Self {
+    pub fn new(redis: &Redis, prefix: &'static str) -> Self {
         let [publisher, mut subscriber] =
             [(); 2].map(|()| redis::Client::open(redis.url()).unwrap().get_connection().unwrap());
         redis::cmd("SUBSCRIBE").arg(format!("{prefix}:start:result")).exec(&mut subscriber).unwrap();
         Self { publisher, subscriber, prefix }
     }
 
-    fn start(&mut self) -> String {
-        let players: Vec<_> = (0..3).map(|index| format!("8597a593-b063-4446-b78e-{index:012}")).collect();
+    pub fn start(&mut self, players: usize) -> String {
+        let players: Vec<_> = (0..players).map(|index| format!("8597a593-b063-4446-b78e-{index:012}")).collect();
         let message = json!({"game": "spleef", "queue_id": format!("{:032x}", fastrand::u128(..)), "players": players});
         self.publisher.publish::<_, _, ()>(format!("{}:start", self.prefix), message.to_string()).unwrap();
         let answer = redis::Msg::from_owned_value(self.subscriber.recv_response().unwrap()).unwrap();
@@ -99,16 +99,16 @@ pub fn measure(table: &mut Table) {
     };
     let mut operator = start_operator();
     let (ours, mut peer) = (RefCell::new(Plugin::new(&redis, "minigame")), Plugin::new(&redis, "peer"));
-    let first = ours.borrow_mut().start();
+    let first = ours.borrow_mut().start(3);
     let [server, pod] = [format!("{CUSTOM}/ours/servers/{first}"), format!("{CORE}/ours/pods/{first}")]
         .map(|path| Model::of(&plane, &path));
     serve_by_listing(&plane, &redis, merged(pod.0, json!({"spec": {"affinity": null}})));
 
     let mut compare = |table: &mut Table, cluster: &str, factor: f64| {
-        let mut start = || time(1, || _ = ours.borrow_mut().start());
+        let mut start = || time(1, || _ = ours.borrow_mut().start(3));
         let samples = shuffled(SAMPLES, [&mut start, &mut || time(1, || _ = server.create(&plane))]);
         table.within(&format!("publish to result {cluster}, against a create"), medians(samples), 1.5);
-        let samples = shuffled(SAMPLES, [&mut start, &mut || time(1, || _ = peer.start())]);
+        let samples = shuffled(SAMPLES, [&mut start, &mut || time(1, || _ = peer.start(3))]);
         table.faster(&format!("publish to result {cluster}, against listing the nodes"), medians(samples), factor);
     };
     compare(table, "with 3 nodes", 1.0);

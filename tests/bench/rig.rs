@@ -24,7 +24,9 @@ pub fn start_plane() -> ControlPlane {
         plane.add_namespace(namespace);
     }
     create(&plane, "ours", network(Value::Null));
-    plane.admin.ok("POST", &format!("{CORE}/bare/serviceaccounts"), &json!({"metadata": {"name": "spawnery-server"}}));
+    for (namespace, account) in [("bare", "spawnery-server"), ("ours", "spawnery-proxy")] {
+        plane.admin.ok("POST", &format!("{CORE}/{namespace}/serviceaccounts"), &json!({"metadata": {"name": account}}));
+    }
     plane
 }
 

@@ -1,6 +1,6 @@
 //! Timing side by side, and the table of results.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 pub fn count(number: usize) -> f64 {
     f64::from(u32::try_from(number).unwrap())
@@ -24,6 +24,10 @@ pub fn side_by_side<const N: usize>(rounds: usize, mut sides: [&mut dyn FnMut() 
         }
     }
     samples.map(|samples| percentile(samples, 50))
+}
+
+pub fn median(rounds: usize, mut sample: impl FnMut() -> f64) -> f64 {
+    side_by_side(rounds, [&mut sample])[0]
 }
 
 pub fn percentile(mut samples: Vec<f64>, rank: usize) -> f64 {
@@ -69,6 +73,9 @@ impl Table {
     }
 
     pub fn print(mut self) {
+        if self.0.is_empty() {
+            return;
+        }
         self.0.insert(0, ["what", "ours", "peer", "ratio", "target", "result"].map(String::from));
         let width = |column: usize| self.0.iter().map(|row| row[column].chars().count()).max().unwrap();
         for row in &self.0 {
@@ -78,10 +85,10 @@ impl Table {
     }
 }
 
-fn duration(nanoseconds: f64) -> String {
-    if nanoseconds < 1000.0 {
-        format!("{nanoseconds:.1}ns")
-    } else {
-        format!("{:.2?}", Duration::from_secs_f64(nanoseconds / 1e9))
-    }
+/// To three digits.
+pub fn duration(nanoseconds: f64) -> String {
+    let units = [(1e9, "s"), (1e6, "ms"), (1e3, "µs")];
+    let (size, unit) = units.into_iter().find(|(size, _)| nanoseconds >= *size).unwrap_or((1.0, "ns"));
+    let value = nanoseconds / size;
+    format!("{value:.0$} {unit}", usize::from(value < 99.95) + usize::from(value < 9.995))
 }

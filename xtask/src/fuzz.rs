@@ -13,24 +13,26 @@ const TARGETS: [(&str, &str); 4] = [
     ("manifests", "tests/manifests"),
 ];
 /// These take minutes more to build.
-const WORLDS: [(&str, &str); 2] = [("stored", "fuzz/seeds/stored"), ("game", "fuzz/seeds/game")];
+const SLOW: [(&str, &str); 3] =
+    [("stored", "fuzz/seeds/stored"), ("game", "fuzz/seeds/game"), ("ping", "fuzz/seeds/ping")];
 
-pub fn run(sh: &Shell, runs: u64, with_worlds: bool) -> Result<()> {
+/// `bound` is libFuzzer's flag for when each target ends.
+pub fn run(sh: &Shell, bound: &str, with_slow: bool) -> Result<()> {
     let root = tools::folder(sh);
     if !root.join("bin/cargo-fuzz").exists() {
         cmd!(sh, "cargo install --locked --debug --root {root} cargo-fuzz@^0.13").run()?;
     }
     write_seeds(sh)?;
-    for (target, seeds) in TARGETS.into_iter().chain(WORLDS.into_iter().filter(|_| with_worlds)) {
+    for (target, seeds) in TARGETS.into_iter().chain(SLOW.into_iter().filter(|_| with_slow)) {
         let corpus = sh.create_temp_dir()?;
-        let (corpus, runs) = (corpus.path(), format!("-runs={runs}"));
+        let corpus = corpus.path();
         // The core has no unsafe code, so a sanitizer, and the nightly compiler that it needs, would add nothing.
         cmd!(
             sh,
             "cargo fuzz run --sanitizer none --codegen-units 16 --target-dir target/fuzz {target} {corpus} {seeds}"
         )
-        .args(with_worlds.then_some("--features=worlds"))
-        .args(["--", &runs, "-seed=1", "-max_len=4096", "-timeout=10", "-max_total_time=600", "-verbosity=0"])
+        .args(with_slow.then_some("--features=slow"))
+        .args(["--", bound, "-seed=1", "-max_len=4096", "-timeout=10", "-verbosity=0"])
         .arg("-dict=fuzz/words.dict")
         .run()?;
     }

@@ -29,9 +29,9 @@ enum Task {
     Lint,
     /// Fuzz each target
     Fuzz {
-        /// How many inputs each gets
-        #[arg(long, default_value_t = 1_000_000)]
-        runs: u64,
+        /// For how long each
+        #[arg(long, default_value_t = 10)]
+        minutes: u32,
     },
     /// Build what is shipped into dist/
     Dist,
@@ -51,7 +51,7 @@ enum Task {
     /// Measure every target beside its peer
     Bench {
         /// Only these groups of rows
-        #[arg(value_parser = ["decisions", "command", "size", "node", "jvm", "operator", "channel", "minigames", "worlds"])]
+        #[arg(value_parser = ["decisions", "command", "size", "node", "jvm", "operator", "channel", "minigames", "features", "worlds"])]
         groups: Vec<String>,
     },
 }
@@ -64,7 +64,9 @@ fn main() -> Result<()> {
     match task {
         Task::Test { full } => test::all(&sh, full),
         Task::Lint => dist::module(&sh).and_then(|()| test::lint(&sh)),
-        Task::Fuzz { runs } => dist::module(&sh).and_then(|()| fuzz::run(&sh, runs, true)),
+        Task::Fuzz { minutes } => {
+            dist::module(&sh).and_then(|()| fuzz::run(&sh, &format!("-max_total_time={}", 60 * minutes.max(1)), true))
+        }
         Task::Dist => dist::all(&sh),
         Task::Dev => dev(&sh),
         Task::Tour => tour(&sh),

@@ -98,13 +98,17 @@ impl Client {
         self.send("GET", path, &Value::Null).unwrap().status().as_u16()
     }
 
-    /// The events of a watch, until it ends.
+    /// The lines of a watch, until it ends.
     #[track_caller]
-    pub fn watch(&self, path: &str) -> impl Iterator<Item = Value> + use<> {
+    pub fn lines(&self, path: &str) -> impl Iterator<Item = String> + use<> {
         let response = self.send("GET", path, &Value::Null).unwrap();
         assert_eq!(response.status(), 200, "{path}");
-        BufReader::new(response.into_body().into_reader())
-            .lines()
-            .map_while(|line| serde_json::from_str(&line.ok()?).ok())
+        BufReader::new(response.into_body().into_reader()).lines().map_while(Result::ok)
+    }
+
+    /// The same as JSON.
+    #[track_caller]
+    pub fn watch(&self, path: &str) -> impl Iterator<Item = Value> + use<> {
+        self.lines(path).map_while(|line| serde_json::from_str(&line).ok())
     }
 }
