@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 use spawngate_core::answer::{Accepted, Refusal};
 use spawngate_core::lint::{Finding, Severity};
-use spawngate_core::text::Printable;
+use spawngate_core::text::{Printable, word};
 use spawngate_core::{Field, Reason};
 
 use crate::Outcome;
@@ -108,9 +108,4 @@ pub fn findings(out: &mut dyn Write, findings: impl IntoIterator<Item = Finding>
 
 fn code(code: impl Serialize) -> String {
     format!("{FAINT}[{}]{FAINT:#}", word(code))
-}
-
-/// An enum's variant, as JSON spells it.
-fn word(variant: impl Serialize) -> String {
-    serde_json::to_string(&variant).unwrap_or_default().replace('"', "")
 }

@@ -2,6 +2,7 @@
 
 use crate::answer::Refusal;
 use crate::denial::Why;
+use crate::lifecycle::Scaling;
 use crate::names::server_name;
 use crate::objects::Kind;
 use crate::resources::Sizing;
@@ -94,6 +95,11 @@ fn stamped(sizing: Sizing<'_>, spec: &ServerSpec) -> Result<PodSize, Refusal> {
             "a Server may choose only its memory, its CPU and its heap".to_owned(),
         ))
     }
+}
+
+/// The most servers that a group may have at once.
+pub fn ceiling(scaling: Option<Scaling>, max_instances: Option<u32>) -> u32 {
+    scaling.map(|scaling| scaling.max_replicas).or(max_instances).unwrap_or(u32::MAX)
 }
 
 /// Whether one more of a group's servers may have a pod. `with_pods` counts the others that have one and have not

@@ -21,6 +21,13 @@ pub enum Reason {
     RateLimited,
 }
 
+impl Reason {
+    /// Whether the same request can pass later.
+    pub fn is_temporary(self) -> bool {
+        matches!(self, Self::Unavailable | Self::RateLimited)
+    }
+}
+
 /// The rule behind an answer that is not `ok`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]

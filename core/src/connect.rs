@@ -6,6 +6,31 @@ use crate::answer::Refusal;
 use crate::spec::GroupType;
 use crate::text::Quoted;
 
+/// What is said of how many players one server takes.
+#[derive(Clone, Copy, Debug)]
+pub struct Seats {
+    /// Its `maxPlayers`.
+    pub slots: u32,
+    /// Its group's `playableSlots`.
+    pub by_group: Option<u32>,
+    /// The playable slots that its plugin has set.
+    pub by_plugin: Option<u32>,
+    /// Its plugin has closed the door.
+    pub closed: bool,
+}
+
+impl Seats {
+    /// How many of its slots are for play.
+    pub fn playable(self) -> u32 {
+        self.by_plugin.or(self.by_group).unwrap_or(self.slots).min(self.slots)
+    }
+
+    /// How many more it takes.
+    pub fn free(self, taken: u32) -> u32 {
+        if self.closed { 0 } else { self.playable().saturating_sub(taken) }
+    }
+}
+
 /// A server that a player could be sent to.
 #[derive(Clone, Copy, Debug)]
 pub struct Candidate<'a> {

@@ -54,6 +54,11 @@ impl History {
     pub fn is_held(&self, now: Millis) -> bool {
         matches!(self.writer, Some(Writer::Until(end)) if now < end)
     }
+
+    /// Whether any writer holds it, so that only the next pod, a restore or force may take it.
+    pub fn is_in_use(&self, now: Millis) -> bool {
+        matches!(self.writer, Some(Writer::Pod(_))) || self.is_held(now)
+    }
 }
 
 /// The answer to `restore-points`.

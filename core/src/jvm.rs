@@ -45,7 +45,8 @@ pub enum Merge {
 /// The variables that give an image of this kind its heap, or without one, three quarters of the memory limit.
 pub fn heap_variables(kind: ImageKind, heap: Option<Quantity>) -> Vec<HeapVariable> {
     let variable = |name, value: &str, merge| HeapVariable { name, value: value.to_owned(), merge };
-    let share = "-XX:MaxRAMPercentage=75";
+    // Java 8 takes no percentage without a fraction.
+    let share = "-XX:MaxRAMPercentage=75.0";
     match (kind, heap) {
         (ImageKind::Spawnery, Some(heap)) => {
             vec![variable("SPAWNERY_HEAP", &format!("{}m", heap.mebibytes()), Merge::Replace)]

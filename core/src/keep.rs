@@ -1,5 +1,7 @@
 //! Which files of a server's `/data` are its world: `spec.storage.keep`.
 
+use wildmatch::WildMatch;
+
 /// The entries in one `keep` or `replace`.
 pub const MAX_ENTRIES: usize = 64;
 /// The characters in one entry.
@@ -36,7 +38,7 @@ pub fn matches(entries: &[impl AsRef<str>], path: &str) -> Match {
         for pattern in entry.split('/') {
             match names.next() {
                 None => return Match::Below,
-                Some(name) if !name_matches(pattern, name) => return Match::Nothing,
+                Some(name) if !WildMatch::new(pattern).matches(name) => return Match::Nothing,
                 Some(_) => {}
             }
         }
@@ -45,24 +47,11 @@ pub fn matches(entries: &[impl AsRef<str>], path: &str) -> Match {
     entries.iter().map(|entry| against(entry.as_ref())).max().unwrap_or(Match::Nothing)
 }
 
-fn name_matches(pattern: &str, name: &str) -> bool {
-    let (mut pattern, mut name) = (pattern.chars(), name.chars());
-    // Only the last star ever needs to take more, so the time is at most the product of the lengths.
-    let mut last_star = None;
-    loop {
-        let wanted = pattern.next();
-        if wanted == Some('*') {
-            last_star = Some((pattern.clone(), name.clone()));
-            continue;
-        }
-        match (wanted, name.next(), &mut last_star) {
-            (None, None, _) => return true,
-            (Some(wanted), Some(found), _) if wanted == '?' || wanted == found => {}
-            (_, Some(_), Some((after_star, rest))) => {
-                rest.next();
-                (pattern, name) = (after_star.clone(), rest.clone());
-            }
-            _ => return false,
-        }
-    }
+/// A folder with one of these is a world. The game renames the first to the second as it saves.
+pub const WORLD_MARKS: [&str; 2] = ["level.dat", "level.dat_old"];
+
+/// Whether the world in this folder of `/data` is named by neither list. It is saved all the same: a server makes worlds
+/// that its admin did not think of, such as `world_nether`.
+pub fn is_unlisted(keep: &[String], replace: &[String], world: &str) -> bool {
+    !keep.is_empty() && matches(keep, world) == Match::Nothing && matches(replace, world) != Match::Whole
 }

@@ -58,6 +58,7 @@ pub mod retention;
 #[cfg(feature = "schemars")]
 pub mod schema;
 mod snapshot;
+mod sorted;
 pub mod spec;
 mod start;
 mod stop;
@@ -81,4 +82,4 @@ pub const ABI_VERSION: u32 = 1;
 pub const RULES_VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// The hash is fixed because the core has no randomness. No answer may depend on a map's order.
-type Map<V> = std::collections::HashMap<Box<str>, V, foldhash::fast::FixedState>;
+type Map<V> = rustc_hash::FxHashMap<Box<str>, V>;

@@ -76,6 +76,13 @@ pub fn is_label_value(text: &str) -> bool {
         && ends.iter().all(|end| end.is_some_and(|byte| byte.is_ascii_alphanumeric()))
 }
 
+/// Five groups of hex digits, in either case, with hyphens between.
+pub(crate) fn is_uuid(text: &str) -> bool {
+    let fits =
+        |(at, byte): (usize, u8)| if matches!(at, 8 | 13 | 18 | 23) { byte == b'-' } else { byte.is_ascii_hexdigit() };
+    text.len() == UUID_LENGTH && text.bytes().enumerate().all(fits)
+}
+
 /// The longest key that fits beside `group`.
 pub fn longest_key(group: &str) -> usize {
     MAX_NAME_LENGTH.saturating_sub(group.len() + 1)
@@ -84,20 +91,19 @@ pub fn longest_key(group: &str) -> usize {
 /// RFC 1123, as Kubernetes takes it: up to 63 of `a-z`, `0-9` and `-`, with no `-` at either end.
 #[inline]
 pub fn is_dns_label(text: &str) -> bool {
-    text.len() <= MAX_NAME_LENGTH && has_label_form(text)
+    text.len() <= MAX_NAME_LENGTH && has_label_form(text.as_bytes())
 }
 
 /// What Kubernetes takes as an object's name: labels joined by dots, 253 characters in all.
 pub fn is_dns_subdomain(text: &str) -> bool {
-    text.len() <= 253 && text.split('.').all(has_label_form)
+    text.len() <= 253 && text.as_bytes().split(|&byte| byte == b'.').all(has_label_form)
 }
 
 #[inline]
-fn has_label_form(text: &str) -> bool {
+fn has_label_form(bytes: &[u8]) -> bool {
     // No early exit, so that the compiler checks 16 bytes at a time.
     let all_allowed =
         |bytes: &[u8]| bytes.iter().fold(true, |all, byte| all & matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
-    let bytes = text.as_bytes();
     let allowed = match bytes.last_chunk::<16>() {
         Some(last) => all_allowed(last) && bytes.as_chunks::<16>().0.iter().all(|chunk| all_allowed(chunk)),
         None => all_allowed(bytes),
@@ -110,7 +116,7 @@ pub(crate) fn meant_key(group: &str, key: &str) -> Option<String> {
     let key = key.trim_ascii().trim_start_matches('{').trim_end_matches('}');
     let key = Some(key).filter(|key| key.len() <= MAX_NAME_LENGTH)?;
     let mut meant: String = key.chars().map(|c| if c == '_' { '-' } else { c.to_ascii_lowercase() }).collect();
-    if meant.len() > longest_key(group) && meant.split('-').map(str::len).eq([8, 4, 4, 4, 12]) {
+    if meant.len() > longest_key(group) && is_uuid(&meant) {
         meant.retain(|c| c != '-');
     }
     is_dns_label(&meant).then_some(meant)

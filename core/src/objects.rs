@@ -43,7 +43,9 @@ impl Kind {
     pub(crate) fn of(kind: &str, api_version: Option<&str>) -> Option<Self> {
         let kind = Self::ALL.into_iter().find(|known| known.name() == kind)?;
         let ours = if kind == Self::Claim { "v1" } else { API_GROUP };
-        api_version.is_none_or(|version| version.split('/').next() == Some(ours)).then_some(kind)
+        let is_ours =
+            |version: &str| version.strip_prefix(ours).is_some_and(|rest| matches!(rest.as_bytes(), [] | [b'/', ..]));
+        api_version.is_none_or(is_ours).then_some(kind)
     }
 }
 

@@ -1,8 +1,15 @@
-//! What a group may ask of the scheduler, and which claims it may mount.
+//! What a group needs in order to run: its Network, and the right to the nodes, claims and Secrets that it asks for.
 
 use serde::{Deserialize, Serialize};
 
+use crate::lifecycle::Millis;
 use crate::text::Quoted;
+
+/// Why the Network `name` does not count among those of its namespace, each with when it was made. The oldest does.
+pub fn refuse_network<'a>(name: &str, networks: impl Iterator<Item = (Millis, &'a str)>) -> Option<String> {
+    let (_, first) = networks.min().filter(|&(_, first)| first != name)?;
+    Some(format!("the namespace has the Network {first} already"))
+}
 
 /// A Network's `spec.scheduling`: what its groups may ask for. Without it, they may ask for nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -56,6 +56,12 @@ impl Retention {
     }
 }
 
+/// Whether a generation stays whatever the counts say, once a new one is made. What restores replace is kept until the
+/// world is next played, so that a restore can be undone.
+pub fn is_pinned(by_restore: bool, was_current: bool, was_pinned: bool) -> bool {
+    by_restore && (was_current || was_pinned)
+}
+
 /// Keeps the newest undecided generation of each of `count` periods that hold no kept one, and drops their others.
 fn thin(verdicts: &mut [Option<bool>], periods: &[i64], count: usize) {
     let covered: BTreeSet<_> = periods

@@ -9,7 +9,7 @@ use crate::limits::{MAX_QUANTITY_LENGTH, MAX_RESOURCE_NAMES};
 use crate::spec::ResourceList;
 
 /// A quantity that is not negative. The exponent is short because CEL's `quantity()` takes seconds on a long one.
-pub const QUANTITY_PATTERN: &str = "^[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$";
+const QUANTITY_PATTERN: &str = "^[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$";
 
 /// A quantity in a custom resource, where it may also be a whole number without quotes.
 pub fn manifest_quantity(_: &mut SchemaGenerator) -> Schema {

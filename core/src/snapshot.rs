@@ -10,12 +10,13 @@ use crate::limits::MAX_NAMESPACES;
 use crate::names::{CLAIM_SUFFIX, is_dns_subdomain};
 use crate::objects::{Envelope, Kind, Object, Readable, agreed, each_object};
 use crate::request::bad;
+use crate::sorted::Sorted;
 use crate::spec::{GroupType, read_spec};
 
 /// Networks, groups, Servers and claims, ready for any number of decisions.
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
-    namespaces: Map<Box<Namespace>>,
+    namespaces: Sorted<Box<Namespace>>,
     /// The objects that name no namespace. They are in that of whichever group is asked about.
     loose: Namespace,
 }
@@ -35,18 +36,18 @@ pub(crate) struct Scope<'a> {
 }
 
 impl Snapshot {
-    /// Reads a JSON array of objects, as `kubectl get -o json` prints them.
+    /// Reads a JSON array of objects, or what `kubectl get -o json` prints.
     pub fn from_json(objects: &[u8]) -> Result<Self, Refusal> {
         Self::read(Document::request(objects)?.root())
     }
 
     #[inline(never)]
     pub(crate) fn read(objects: Json<'_>) -> Result<Self, Refusal> {
-        if !objects.is_list() {
+        if !objects.is_list() && objects.get("kind").is_none() {
             return Err(bad("objects", format!("objects must be a list, not {objects}")));
         }
         let mut snapshot = Self::default();
-        each_object(&mut objects.items(), None, &mut |envelope| snapshot.add(envelope))
+        each_object(&mut objects.items_or_self(), None, &mut |envelope| snapshot.add(envelope))
             .map_err(|(_, why)| bad("objects", format!("the objects cannot be read: {why}")))?;
         Ok(snapshot)
     }
@@ -58,19 +59,14 @@ impl Snapshot {
             self.loose.add(&object);
             return Ok(());
         };
-        if let Some(namespace) = self.namespaces.get_mut(name) {
-            namespace.add(&object);
-        } else if self.namespaces.len() < MAX_NAMESPACES {
-            self.namespaces.entry(name.into()).or_default().add(&object);
-        } else {
-            return Err(format!("they are in more than {MAX_NAMESPACES} namespaces"));
-        }
+        let namespace = self.namespaces.get_or_add(name, MAX_NAMESPACES);
+        namespace.ok_or_else(|| format!("they are in more than {MAX_NAMESPACES} namespaces"))?.add(&object);
         Ok(())
     }
 
     /// Adds one object's JSON in the place of any earlier state of it, or with `None`, removes the object.
     pub fn update(&mut self, kind: Kind, namespace: &str, name: &str, object: Option<&str>) {
-        let home = self.namespaces.entry(namespace.into()).or_default();
+        let Some(home) = self.namespaces.get_or_add(namespace, usize::MAX) else { return };
         match kind {
             Kind::Network => _ = home.networks.remove(name),
             Kind::Group => _ = home.groups.remove(name),
@@ -94,7 +90,7 @@ impl Snapshot {
             Kind::Server => named.fleet.slot(name).is_some_and(|slot| slot.server.is_some()),
             _ => named.groups.contains_key(name),
         };
-        let mut homes = self.namespaces.iter().filter(|(_, named)| has(named)).map(|(namespace, _)| &**namespace);
+        let mut homes = self.namespaces.iter().filter(|(_, named)| has(named)).map(|(namespace, _)| namespace);
         let home = homes.next();
         homes.next().map_or(Ok(home.unwrap_or_default()), |_| Err(namespace_required(kind, name)))
     }
@@ -149,7 +145,7 @@ impl Snapshot {
         let (named, found) = if let Some(name) = namespace {
             self.namespaces.get(name).map_or((&self.loose, None), |named| (named, pick(named)))
         } else {
-            let mut homes = self.namespaces.values().filter_map(|named| Some((&**named, Some(pick(named)?))));
+            let mut homes = self.namespaces.iter().filter_map(|(_, named)| Some((&**named, Some(pick(named)?))));
             let home = homes.next();
             if homes.next().is_some() {
                 return Err(Why::NamespaceRequired(kind));
@@ -162,7 +158,7 @@ impl Snapshot {
     /// A group that names no namespace, as `helm template` prints it, will be applied beside its Network.
     #[cold]
     fn scope_of_loose(&self, group: &Group) -> Result<Scope<'_>, Why<'_>> {
-        let only = self.namespaces.len() == 1;
+        let only = self.namespaces.iter().len() == 1;
         let home = |named| (only || Namespace::has_network(named, &group.network)).then_some(named);
         Ok(self.find(None, Kind::Network, home)?.0)
     }
@@ -178,7 +174,7 @@ impl Snapshot {
 
     /// The names of the groups that a request in `namespace` could mean.
     pub(crate) fn group_names<'a>(&'a self, namespace: Option<&'a str>) -> impl Iterator<Item = &'a str> {
-        let named = self.namespaces.iter().filter(move |(name, _)| namespace.is_none_or(|wanted| wanted == &***name));
+        let named = self.namespaces.iter().filter(move |(name, _)| namespace.is_none_or(|wanted| wanted == *name));
         named.map(|(_, named)| &**named).chain([&self.loose]).flat_map(|named| named.groups.keys()).map(|name| &**name)
     }
 }

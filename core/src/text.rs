@@ -52,6 +52,11 @@ fn is_hidden(c: char) -> bool {
         || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202f}' | '\u{2060}'..='\u{2069}')
 }
 
+/// An enum's variant, as JSON spells it.
+pub fn word(variant: impl serde::Serialize) -> String {
+    serde_json::to_string(&variant).unwrap_or_default().replace('"', "")
+}
+
 /// The known word that `typed` is a slip of the finger away from, if there is one.
 pub(crate) fn closest<'a>(typed: &str, known: &mut dyn Iterator<Item = &'a str>) -> Option<&'a str> {
     let letters = |word: &str| -> Vec<u8> { word.bytes().map(|byte| byte.to_ascii_lowercase()).collect() };

@@ -15,10 +15,8 @@ use spawngate_core::answer::Refusal;
 use spawngate_core::text::Printable;
 
 use crate::Settings;
-use crate::lease::Fence;
+use crate::fence::Fence;
 use crate::metrics::Metrics;
-
-const APPLY: &str = "application/apply-patch+yaml";
 
 /// A namespaced object's identity. A cluster-scoped one has an empty namespace.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,6 +35,11 @@ impl Key {
             object.metadata.namespace.as_deref().unwrap_or_default(),
             object.metadata.name.as_deref().unwrap_or_default(),
         )
+    }
+
+    /// The server of `key`. If no name can be made, it is empty, and a decision refuses before it is used.
+    pub fn member(namespace: &str, group: &str, key: &str) -> Self {
+        Self::new(namespace, &spawngate_core::names::server_name(group, key).unwrap_or_default())
     }
 
     /// The claim that holds the world of the server of this name.
@@ -88,6 +91,11 @@ impl Error {
         matches!(self, Self::Rejected(status) if status.code == code)
     }
 
+    /// A create can also conflict over a quota.
+    pub fn is_name_taken(&self) -> bool {
+        matches!(self, Self::Rejected(status) if status.is_already_exists())
+    }
+
     /// What a write would have met, where the state shows that already.
     pub fn conflict() -> Self {
         Self::Rejected(Status::failure("it has changed", "Conflict").with_code(409).boxed())
@@ -108,6 +116,8 @@ impl Error {
 pub enum Write {
     /// The object, less its `apiVersion` and `kind`.
     Create(Value),
+    /// The same, only to see what would be stored.
+    DryRun(Value),
     Replace(Value),
     Merge(Value),
     /// Makes the object, or sets these fields of it.
@@ -137,6 +147,9 @@ impl Cluster {
         };
         // A write that is sent again behind our back could land after we have given up on it.
         config.default_retry = false;
+        // Or a list or a watch whose connection has died in silence would leave the leader blind.
+        config.read_timeout = Some(settings.watch_length() + settings.write_timeout);
+        config.reset_reader_on_write = true;
         Ok(Self { client: config.try_into()?, timeout: settings.write_timeout, fence: None, metrics })
     }
 
@@ -145,7 +158,7 @@ impl Cluster {
     }
 
     pub async fn get(&self, resource: Resource, key: &Key) -> Result<Option<DynamicObject>, Error> {
-        match self.send(Method::GET, resource.url(key), "", Vec::new()).await {
+        match self.send(Method::GET, self.bounded(&resource.url(key)), "", Vec::new()).await {
             Err(error) if error.is_status(404) => Ok(None),
             found => found.map(Some),
         }
@@ -158,11 +171,18 @@ impl Cluster {
             object
         };
         let plain = "application/json";
+        let option = match write {
+            Write::Apply(_) => "&force=true",
+            Write::DryRun(_) => "&dryRun=All",
+            _ => "",
+        };
         let (method, url, content_type, body) = match write {
-            Write::Create(object) => (Method::POST, resource.url(&key.sibling("")), plain, typed(object)),
+            Write::Create(object) | Write::DryRun(object) => {
+                (Method::POST, resource.url(&key.sibling("")), plain, typed(object))
+            }
             Write::Replace(object) => (Method::PUT, resource.url(key), plain, typed(object)),
             Write::Merge(patch) => (Method::PATCH, resource.url(key), "application/merge-patch+json", patch),
-            Write::Apply(object) => (Method::PATCH, resource.url(key), APPLY, typed(object)),
+            Write::Apply(object) => (Method::PATCH, resource.url(key), "application/apply-patch+yaml", typed(object)),
             Write::Status(uid, status) => {
                 let patch = json!([{"op": "test", "path": "/metadata/uid", "value": uid}, {"op": "add", "path": "/status", "value": status}]);
                 (Method::PATCH, resource.url(key) + "/status", "application/json-patch+json", patch)
@@ -175,12 +195,16 @@ impl Cluster {
             ),
         };
         let ticket = self.fence.as_ref().map(|fence| fence.ticket().ok_or(Error::Fenced)).transpose()?;
-        let outcome = self.send(method, url, content_type, body.to_string().into_bytes()).await;
+        let outcome = self.send(method, self.bounded(&url) + option, content_type, body.to_string().into_bytes()).await;
         if let Some(ticket) = ticket.filter(|_| !matches!(outcome, Err(Error::Uncertain(_)))) {
             ticket.settle();
         }
         self.metrics.count_write(resource.plural, &outcome);
         outcome
+    }
+
+    fn bounded(&self, url: &str) -> String {
+        format!("{url}?timeout={}ms&fieldManager=spawngate", self.timeout.as_millis())
     }
 
     async fn send<T: DeserializeOwned>(
@@ -190,8 +214,6 @@ impl Cluster {
         content_type: &str,
         body: Vec<u8>,
     ) -> Result<T, Error> {
-        let force = if content_type == APPLY { "&force=true" } else { "" };
-        let url = format!("{url}?timeout={}ms&fieldManager=spawngate{force}", self.timeout.as_millis());
         let request = Request::builder().method(method).uri(url).header(header::CONTENT_TYPE, content_type).body(body);
         let request = request.map_err(|error| {
             Error::Rejected(Status::failure(&error.to_string(), "BadRequest").with_code(400).boxed())

@@ -57,6 +57,7 @@ async fn follow<T: Cached>(term: Arc<Term>, listed: CancellationToken) {
     let config = Config {
         label_selector: T::selector(),
         field_selector: T::FIELDS.map(str::to_owned),
+        timeout: term.replica.settings.watch_length().as_secs().try_into().ok(),
         ..Config::default().page_size(PAGE)
     };
     let (mut events, mut pause) = (pin!(watcher(api, config)), Duration::ZERO);

@@ -37,7 +37,7 @@ pub async fn run(term: Arc<Term>) {
 }
 
 fn member_of(id: &WorldId) -> Key {
-    Key::new(&id.namespace, &format!("{}-{}", id.group, id.key))
+    Key::member(&id.namespace, &id.group, &id.key)
 }
 
 async fn sweep(term: &Term, bucket: &Bucket) -> Result<(), Refusal> {

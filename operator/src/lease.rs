@@ -8,73 +8,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use kube::api::DynamicObject;
-use parking_lot::Mutex;
 use serde_json::json;
 
 use crate::Settings;
 use crate::cluster::{Cluster, Error, Key, Resource, Write};
+use crate::fence::Fence;
 
 const LEASES: Resource = Resource { api_version: "coordination.k8s.io/v1", kind: "Lease", plural: "leases" };
 /// On a released lease: no write of the last leader can still land.
 const SETTLED: &str = "spawnery.cloud/settled";
-
-/// Lets one term's writes through while its lease is surely held.
-pub struct Fence {
-    state: Mutex<FenceState>,
-    settle_time: Duration,
-}
-
-struct FenceState {
-    open_until: Instant,
-    in_flight: usize,
-    /// Until when a write that got no answer might land.
-    unsettled_until: Instant,
-}
-
-/// A write in flight. Unless it is settled, it counts as one that might still land.
-pub struct Ticket<'a> {
-    fence: &'a Fence,
-    settled: bool,
-}
-
-impl Fence {
-    pub fn is_open(&self) -> bool {
-        Instant::now() < self.state.lock().open_until
-    }
-
-    pub fn ticket(&self) -> Option<Ticket<'_>> {
-        let mut state = self.state.lock();
-        (Instant::now() < state.open_until).then(|| {
-            state.in_flight += 1;
-            Ticket { fence: self, settled: false }
-        })
-    }
-
-    /// Waits for the writes in flight, and says whether all were answered.
-    async fn close(&self) -> bool {
-        self.state.lock().open_until = Instant::now();
-        while self.state.lock().in_flight > 0 {
-            tokio::time::sleep(Duration::from_millis(10)).await;
-        }
-        self.state.lock().unsettled_until <= Instant::now()
-    }
-}
-
-impl Ticket<'_> {
-    pub fn settle(mut self) {
-        self.settled = true;
-    }
-}
-
-impl Drop for Ticket<'_> {
-    fn drop(&mut self) {
-        let mut state = self.fence.state.lock();
-        state.in_flight -= 1;
-        if !self.settled {
-            state.unsettled_until = Instant::now() + self.fence.settle_time;
-        }
-    }
-}
 
 /// What one round of the election found.
 pub enum Standing {
@@ -147,12 +89,11 @@ impl Election {
         let open_until = Instant::now() + self.duration * 2 / 3;
         self.write(&self.identity.clone(), false).await?;
         if let Some(fence) = &self.fence {
-            fence.state.lock().open_until = open_until;
+            fence.keep_open(open_until);
             return Ok(Standing::Leading);
         }
         let wait = if is_first || released && settled { Duration::ZERO } else { self.settle_time };
-        let state = FenceState { open_until, in_flight: 0, unsettled_until: Instant::now() + wait };
-        let fence = self.fence.insert(Arc::new(Fence { state: Mutex::new(state), settle_time: self.settle_time }));
+        let fence = self.fence.insert(Arc::new(Fence::new(open_until, wait, self.settle_time)));
         Ok(Standing::Elected(fence.clone(), wait))
     }
 

@@ -11,6 +11,8 @@ mod digest;
 mod door;
 mod events;
 mod feed;
+mod fence;
+mod health;
 mod http;
 mod keeper;
 mod lease;

@@ -1,22 +1,18 @@
-//! The health probes and the Prometheus metrics, served without TLS on a port of their own.
+//! The Prometheus metrics.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
-use axum::http::{StatusCode, header};
-use axum::routing::get;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 use spawngate_core::answer::Refusal;
+use spawngate_core::text::word;
 use spawngate_core::visibility::Audience;
-use tokio::sync::watch;
 
 use crate::cluster::Error;
-use crate::crd::word;
+
 use crate::replica::Role;
 
 type Labels<const N: usize> = [(&'static str, String); N];
@@ -74,7 +70,7 @@ impl Metrics {
         self.unanswered.get_or_create(&[("why", why.to_owned())]).inc();
     }
 
-    fn render(&self, standing: &Role) -> String {
+    pub fn render(&self, standing: &Role) -> String {
         let (leader, servers, players) =
             (Gauge::<i64>::default(), Family::<Labels<3>, Gauge>::default(), Family::<Labels<2>, Gauge>::default());
         let (agents, waiting, redis_up) =
@@ -121,25 +117,4 @@ fn role(audience: Audience) -> Labels<1> {
 /// A Server written by hand can name anything as its group.
 fn label_value(name: &str) -> String {
     if spawngate_core::names::is_dns_subdomain(name) { name } else { "invalid" }.to_owned()
-}
-
-/// A follower is ready too: it passes requests on.
-pub async fn serve(
-    listener: std::net::TcpListener,
-    metrics: Arc<Metrics>,
-    ready: watch::Receiver<bool>,
-    role: watch::Receiver<Role>,
-) -> std::io::Result<()> {
-    let readyz = async move || {
-        if *ready.borrow() { (StatusCode::OK, "ok\n") } else { (StatusCode::SERVICE_UNAVAILABLE, "not ready\n") }
-    };
-    let metrics = async move || {
-        let role = role.borrow().clone();
-        ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], metrics.render(&role))
-    };
-    let routes = Router::new()
-        .route("/healthz", get(async || "ok\n"))
-        .route("/readyz", get(readyz))
-        .route("/metrics", get(metrics));
-    axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).await
 }

@@ -63,7 +63,8 @@ struct Answer {
 pub fn client(settings: &Settings) -> anyhow::Result<Option<Client>> {
     let Some(url) = settings.redis_url.as_deref().map(str::trim).filter(|url| !url.is_empty()) else { return Ok(None) };
     let info = url.into_connection_info().context("SPAWNGATE_REDIS_URL is not a redis:// or rediss:// URL")?;
-    let protocol = info.redis_settings().clone().set_protocol(ProtocolVersion::RESP3);
+    // Channels belong to no database, and selecting one would need another right.
+    let protocol = info.redis_settings().clone().set_protocol(ProtocolVersion::RESP3).set_db(0);
     let info = info.set_redis_settings(protocol).set_tcp_settings(TcpSettings::default().set_nodelay(true));
     let Some(path) = &settings.redis_ca else { return Ok(Some(Client::open(info)?)) };
     let root_cert = Some(std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?);

@@ -13,7 +13,7 @@ use crate::bucket::Bucket;
 use crate::cluster::Cluster;
 use crate::door::{self, Door};
 use crate::lease::{Election, Standing};
-use crate::metrics::{self, Metrics};
+use crate::metrics::Metrics;
 use crate::term::Term;
 use crate::tls::{Authority, RENEWAL_CHECK};
 use crate::{Settings, pubsub};
@@ -62,7 +62,7 @@ pub async fn run(settings: Settings) -> anyhow::Result<()> {
     let cluster = Cluster::connect(&settings, metrics.clone()).await?;
     let (role, roles) = watch::channel(Role::Nobody);
     let (ready, readiness) = watch::channel(false);
-    tokio::spawn(metrics::serve(health, metrics.clone(), readiness, roles.clone()));
+    tokio::spawn(crate::health::serve(health, metrics.clone(), readiness, roles.clone()));
     let bucket = Bucket::open(&settings).await?;
     let Some(authority) = stopping.run_until_cancelled(Authority::load(&cluster, &settings)).await else {
         return Ok(());

@@ -123,6 +123,11 @@ impl Settings {
         self.agent_grace.max(self.report_interval() * 3)
     }
 
+    /// How long the API server keeps one watch. A connection that is silent for longer is dead.
+    pub(crate) fn watch_length(&self) -> Duration {
+        Duration::from_secs((self.write_timeout * 5).as_secs().clamp(1, 290))
+    }
+
     /// By then, a write that was sent has landed or never will.
     pub(crate) fn settle_time(&self) -> Duration {
         self.write_timeout + Duration::from_secs(1)

@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::cluster::{Cluster, Error, Key, Write};
 use crate::events::Events;
-use crate::lease::Fence;
+use crate::fence::Fence;
 use crate::replica::{Replica, Role};
 use crate::state::{Cached, Origin, QueueKey, State};
 use crate::{feed, keeper, pubsub, queue, reconcile, time};

@@ -46,7 +46,7 @@ impl Authority {
                 Ok(found) => break found,
                 Err(error) => match error.downcast_ref::<Error>() {
                     Some(error) if error.is_status(409) => {}
-                    Some(Error::Uncertain(_)) => {
+                    Some(cause) if matches!(cause, Error::Uncertain(_)) || cause.is_status(429) => {
                         tracing::warn!(%error, "cannot read the CA yet");
                         tokio::time::sleep(Duration::from_secs(1)).await;
                     }

@@ -102,6 +102,9 @@ fn a_block_outlasts_a_stop_and_a_restore_brings_back_the_world_before_it() {
         );
         sidecar.end(&site);
     }
+    // The operator hears that the pod is gone a moment after we do.
+    let points = || site.operator.api.ok("POST", "/v1/restore-points", &json!({"group": "w", "key": "k"}));
+    eventually(|| Some(()).filter(|()| points()["settling"] == false).ok_or(String::new()));
     let listed = ask(None);
     assert_eq!(
         (&listed["points"][0]["generation"], &listed["points"][0]["current"], &listed["settling"]),

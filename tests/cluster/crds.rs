@@ -109,6 +109,7 @@ fn the_api_server_and_lint_give_the_same_verdicts() {
         (on_demand(json!({"mounts": [{"name": "m", "mountPath": "/m"}]})), "exactly one"),
         (on_demand(json!({"configOverlay": {"name": "a"}})), "only Spawnery's images"),
         (spawnery(json!({"imageKind": "Plain", "storage": {"keep": ["a"]}})), "only Spawnery's images"),
+        (on_demand(json!({"storage": {"keep": ["a"], "replace": ["b"]}})), "only Spawnery's images"),
         (spawnery(json!({"storage": {"replace": ["a"]}})), "keep is required"),
         (spawnery(json!({"storage": {"keep": ["a"], "replace": ["a"]}})), "in both"),
         (spawnery(json!({"extraPlugins": {"claimName": "a", "image": "b"}})), "either claimName"),

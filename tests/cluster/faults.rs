@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use spawngate_testbed::{Client, ControlPlane, Fault, Proxy, checkout, eventually};
 use spawngate_tests::generate::Generator;
 use spawngate_tests::objects::{claim, merged, server};
-use spawngate_tests::{cases, eval};
+use spawngate_tests::{built, cases, eval};
 
 use crate::assert_mentions;
-use crate::site::{BRISK, Site, insist, uid};
+use crate::site::{BRISK, Site, insist, led, uid};
 
 fn at_once<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
     let (work, barrier) = (&work, &std::sync::Barrier::new(count));
@@ -280,12 +280,36 @@ fn an_object_that_cannot_be_decoded_stops_no_other() {
     site.crash();
     site.run("k");
     assert_eq!(site.until_condition("broken", "Accepted", "False")["reason"], "Unreadable");
-    // On a busy machine, the short lease can lapse for a moment.
-    let answer = eventually(|| {
-        let answer = site.operator.api.call("POST", "/v1/start", &json!({"group": "broken", "key": "k"})).1;
-        if answer["code"] == "NO_LEADER" { Err(answer.to_string()) } else { Ok(answer) }
-    });
+    let answer = led(|| site.operator.api.call("POST", "/v1/start", &json!({"group": "broken", "key": "k"})).1);
     assert_mentions(answer, "above 2^63-1");
+}
+
+#[test]
+fn a_list_or_a_watch_that_is_never_answered_is_made_again() {
+    let mut site = Site::new(json!({}), "--write-timeout=2s");
+    site.operator.process.terminate();
+    let mut spoiled = [("/persistentvolumeclaims?", false), ("/pods?", true)].map(Some);
+    site.proxy.spoil(move |call| {
+        let is_meant =
+            |&mut (path, watch): &mut (&str, bool)| call.contains(path) && call.contains("watch=true") == watch;
+        spoiled.iter_mut().find_map(|it| it.take_if(is_meant)).map(|_| Fault::Lost)
+    });
+    site.operator = site.replica(&site.proxy.url);
+    site.run("k");
+    assert_eq!(site.operator.process.log().matches("the watch failed").count().min(2), 2);
+}
+
+#[test]
+fn the_oldest_kubernetes_takes_the_chart_and_the_examples_and_runs_a_world() {
+    let release = built(checkout("target/tools/oldest-kubernetes/bin"));
+    let plane = ControlPlane::of_release(&release, &checkout("target/cluster/oldest"));
+    assert_eq!(plane.admin.get("/version")["minor"], "30");
+    plane.add_namespace("minecraft");
+    plane.kubectl(&["apply", "-f", checkout("examples").to_str().unwrap()], "").unwrap();
+    let site = Site::within(&plane, json!({}), "");
+    site.run("k");
+    assert_eq!(site.insist("delete", "k")["world"], true);
+    site.until_gone("claims", "w-k-data");
 }
 
 #[test]

@@ -209,8 +209,10 @@ fn redis_takes_tls_and_a_user_with_just_these_rights() {
         &PLANE.folder,
         &format!("--port 0 --tls-port PORT {files} --user gate on >hunter2 &minigame:* +subscribe +publish +ping"),
     );
-    let site =
-        Site::new(json!({}), &format!("--redis-url=rediss://gate:hunter2@127.0.0.1:{} --redis-ca=ca.crt", redis.port));
+    let site = Site::new(
+        json!({}),
+        &format!("--redis-url=rediss://gate:hunter2@127.0.0.1:{}/1 --redis-ca=ca.crt", redis.port),
+    );
     await_subscription(&site.operator, 1);
     let mut cli = Command::new("redis-cli");
     cli.args([

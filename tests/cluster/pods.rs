@@ -59,6 +59,14 @@ fn spawnerys_image_gets_its_heap_and_its_files() {
 }
 
 #[test]
+fn a_cluster_without_image_volumes_starts_no_world_without_its_plugins() {
+    let site = Site::new(json!({"imageKind": "Spawnery", "extraPlugins": {"image": "example/plugins:1"}}), "");
+    site.insist("start", "k");
+    assert_mentions(site.until_phase("w-k", "Failed"), "no image volumes");
+    assert!(site.names("pods").is_empty());
+}
+
+#[test]
 fn the_itzg_image_gets_its_heap_and_velocity_forwarding() {
     let site = Site::new(json!({}), "");
     site.patch("networks", "production", json!({"spec": {"defaults": {"minecraftVersion": "1.21.4$(HOME)"}}}));
@@ -70,6 +78,7 @@ fn the_itzg_image_gets_its_heap_and_velocity_forwarding() {
         ("INIT_MEMORY", ""),
         ("MAX_MEMORY", "4768M"),
         ("TYPE", "PAPER"),
+        ("CREATE_CONSOLE_IN_PIPE", "true"),
         ("ONLINE_MODE", "FALSE"),
         ("VERSION", "1.21.4$$(HOME)"),
     ];
@@ -85,7 +94,7 @@ fn the_itzg_image_gets_its_heap_and_velocity_forwarding() {
         env(&pod(&site, "fabric", json!({"image": "mirror/mc", "imageKind": "Itzg", "env": own}), json!({})));
     assert_eq!(
         (&variables["MEMORY"], &variables["JVM_XX_OPTS"]),
-        (&json!(""), &json!("-XX:MaxRAMPercentage=75 -XX:+UseG1GC"))
+        (&json!(""), &json!("-XX:MaxRAMPercentage=75.0 -XX:+UseG1GC"))
     );
     assert!(!variables.contains_key("ONLINE_MODE"), "without forwarding, offline mode would let anyone in");
 }

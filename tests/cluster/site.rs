@@ -167,7 +167,7 @@ impl<'a> Site<'a> {
 
     /// One call, on `key` of the group `w`.
     pub fn ask(&self, op: &str, key: &str) -> Value {
-        ask(&self.operator.api, op, key)
+        led(|| ask(&self.operator.api, op, key))
     }
 
     /// The same, again and again until it is decided.
@@ -187,6 +187,12 @@ impl<'a> Site<'a> {
 pub fn ask(api: &Client, op: &str, key: &str) -> Value {
     let request = json!({"group": "w", "key": key, "server": format!("w-{key}"), "options": {"memoryLimit": "7Gi"}});
     api.call("POST", &format!("/v1/{op}"), &request).1
+}
+
+/// The first answer that a leader gives. On a busy machine, a short lease can lapse for a moment.
+#[track_caller]
+pub fn led(mut ask: impl FnMut() -> Value) -> Value {
+    eventually(|| Some(ask()).filter(|answer| answer["code"] != "NO_LEADER").ok_or("nobody leads".to_owned()))
 }
 
 /// Asks the replicas in turn.

@@ -63,6 +63,8 @@ spec: # FIELD_REQUIRED
   env:
     - name: MEMORY
       value: 4G # ITZG_OWN_MEMORY
+    - name: FORCE_WORLD_COPY
+      value: "true" # ITZG_RESETS_WORLD
     - name: ONLINE_MODE
       value: FALSE # BAD_VALUE
     - name: JVM_OPTS

@@ -66,3 +66,13 @@ fn a_name_has_four_characters_for_ten_tries_and_then_eight() {
     assert_eq!(pick("spleef", |name| name.len() == 11).unwrap(), "spleef-mmmmmmmm");
     assert!(pick("spleef", |_| true).is_err());
 }
+
+#[test]
+fn a_resize_counts_with_its_most_unless_it_can_never_fit() {
+    let memory = |text: &str| Load::of([("memory", text.parse().unwrap())]);
+    let given = || Some([memory("1Gi"), memory("2Gi")]);
+    assert_eq!(memory("9Ti").while_resized(given(), false), memory("9Ti"));
+    assert_eq!(memory("9Ti").while_resized(given(), true), memory("2Gi"));
+    assert_eq!(memory("1Mi").while_resized(given(), false), memory("2Gi"));
+    assert_eq!(memory("1Gi").while_resized(None, true), memory("1Gi"));
+}

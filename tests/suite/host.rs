@@ -70,6 +70,9 @@ fn prepared_objects_belong_to_one_instance_until_they_are_released() {
     );
     rules.release(prepared).unwrap();
     assert!(matches!(rules.eval(Some(prepared), START), Err(Error::UnknownObjects)));
+    let list = json!({"kind": "List", "items": templates(json!({}))}).to_string();
+    let from_kubectl = rules.prepare(list.into_bytes()).unwrap().ok();
+    assert_mentions(str::from_utf8(rules.eval(from_kubectl, START).unwrap()).unwrap(), r#""ok":true"#);
     assert_mentions(&rules.prepare(b"{}".to_vec()).unwrap().unwrap_err().message, "must be a list");
 }
 

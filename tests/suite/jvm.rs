@@ -4,6 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 use spawngate_core::jvm::heap_flag;
+use spawngate_core::spec::ImageKind;
 
 use crate::{start, templates, verdict, warnings};
 
@@ -77,4 +78,25 @@ fn only_the_itzg_image_reads_its_own_variables() {
         ["itzg/minecraft-server", "localhost:5000/itzg/minecraft-server:java21", "itzg/mc-proxy"].map(warned),
         [1, 1, 0]
     );
+}
+
+#[test]
+fn online_mode_goes_off_only_where_paper_will_check_the_proxys_secret() {
+    let forwards = |env: &[(&str, Option<&'static str>)], network| {
+        ImageKind::Itzg.forwards_by_paper(|name| env.iter().find(|it| it.0 == name).map(|it| it.1), network)
+    };
+    for version in [None, Some("1.19"), Some("1.21.4"), Some("26.1"), Some("LATEST")] {
+        assert!(forwards(&[("TYPE", Some("purpur")), ("COPY_CONFIG_DEST", Some("/data/config"))], version));
+    }
+    assert!(forwards(&[("VERSION", Some("1.20"))], Some("1.8.8")) && !forwards(&[], Some("1.18.2")));
+    for (name, value) in [
+        ("TYPE", Some("FABRIC")),
+        ("TYPE", None),
+        ("VERSION", Some("1.12.2")),
+        ("MODPACK_PLATFORM", Some("MODRINTH")),
+        ("COPY_CONFIG_DEST", Some("/data")),
+        ("REPLACE_ENV_VARIABLE_PREFIX", Some("")),
+    ] {
+        assert!(!forwards(&[(name, value)], Some("1.21")), "{name}");
+    }
 }

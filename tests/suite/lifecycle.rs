@@ -85,8 +85,8 @@ fn a_new_leader_outwaits_an_agents_longest_pause_between_dials() {
 #[test]
 fn a_ping_renews_an_agents_zero_and_overrules_nothing() {
     let [empty, occupied] = [0, 1].map(|players| Counts::default().answered(1, Some(players)));
-    assert_eq!((empty.confirmed(2, Some(0)).taken_at, empty.confirmed(2, Some(7))), (2, empty));
-    assert_eq!(occupied.confirmed(2, Some(0)), occupied);
+    assert_eq!((empty.pinged(2, Some(Some(0)), true).taken_at, empty.pinged(2, Some(Some(7)), true)), (2, empty));
+    assert_eq!(occupied.pinged(2, Some(Some(0)), true), occupied);
 }
 
 #[test]

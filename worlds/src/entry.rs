@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use spawngate_core::history::{Generation, Writer};
-use spawngate_core::retention::Retention;
+use spawngate_core::retention::{Retention, is_pinned};
 
 use crate::Error;
 use crate::chunk::Chunk;
@@ -78,7 +78,7 @@ impl Entry {
             restored_from,
         };
         for (index, kept) in self.generations.iter_mut().enumerate() {
-            kept.pinned = restored_from.is_some() && (kept.pinned || index == 0);
+            kept.pinned = is_pinned(restored_from.is_some(), index == 0, kept.pinned);
         }
         let kept = Kept { generation, root, pinned: false };
         self.generations.insert(0, kept);

@@ -7,11 +7,11 @@ use futures::{StreamExt as _, TryStreamExt as _, stream};
 use object_store::{GetOptions, GetResultPayload};
 use tokio::task::JoinSet;
 
-use crate::bucket::Tries;
 use crate::chunk::Chunk;
 use crate::layout::{Life, Name};
 use crate::manifest::{self, File, Manifest, Root};
 use crate::pool::Pool;
+use crate::retry::Tries;
 use crate::{Error, World, blocking, joined, locked};
 
 /// Unwanted bytes between two chunks cost less than another request, up to this.

@@ -1,6 +1,7 @@
 //! The local folder of a world. The game controls it, so every path is resolved beneath it, and no open can block.
 
-use std::ffi::OsStr;
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::ffi::OsStrExt as _;
 use std::path::Path;
@@ -9,10 +10,10 @@ use std::time::Duration;
 
 use cap_std::fs::{Dir, Metadata, MetadataExt as _, OpenOptions, OpenOptionsExt as _};
 use rustix::fs::OFlags;
-use spawngate_core::keep::{self, Match};
+use spawngate_core::keep::{self, Match, WORLD_MARKS};
 
 use crate::Error;
-use crate::manifest::{MAX_BYTES, MAX_FILES, MAX_PATH, Relative};
+use crate::manifest::{File, MAX_BYTES, MAX_FILES, MAX_PATH, Relative};
 use crate::sidecar::CONTROL_FOLDER;
 
 /// A file's times come from a clock that ticks as seldom as every 10 ms.
@@ -23,6 +24,8 @@ pub const CLOCK_TICK: Duration = Duration::from_millis(12);
 pub struct Selection {
     /// Entries of `spec.storage.keep`. With none, everything is.
     pub keep: Vec<String>,
+    /// Entries of `spec.storage.replace`: the worlds that need not be saved.
+    pub replace: Vec<String>,
     /// Paths that are never read or written, with all below them.
     pub skip: Vec<String>,
 }
@@ -115,6 +118,26 @@ impl Folder {
         selection.check()?;
         let dir = Dir::open_ambient_dir(path, cap_std::ambient_authority()).map_err(Error::file(path))?;
         Ok(Self { dir: Arc::new(dir), selection: Arc::new(selection) })
+    }
+
+    /// The worlds at its top, here or among the `stored` files, that its selection does not name.
+    pub fn unlisted_worlds(&self, stored: &[File]) -> BTreeSet<String> {
+        let is_world = |name: &OsString| WORLD_MARKS.iter().any(|mark| self.dir.is_file(Path::new(name).join(mark)));
+        let here = self.dir.entries().into_iter().flatten().flatten().map(|entry| entry.file_name()).filter(is_world);
+        let stored = stored.iter().filter_map(|file| {
+            let (folder, name) = str::from_utf8(&file.path.0).ok()?.split_once('/')?;
+            WORLD_MARKS.contains(&name).then(|| folder.to_owned())
+        });
+        let Selection { keep, replace, .. } = &*self.selection;
+        let worlds = here.map(|name| name.to_string_lossy().into_owned()).chain(stored);
+        worlds.filter(|world| keep::is_unlisted(keep, replace, world)).collect()
+    }
+
+    /// The same folder, with those worlds kept too.
+    pub fn with_every_world(&self, stored: &[File]) -> Self {
+        let mut selection = Selection::clone(&self.selection);
+        selection.keep.extend(self.unlisted_worlds(stored));
+        Self { dir: self.dir.clone(), selection: Arc::new(selection) }
     }
 
     /// Opens no file.

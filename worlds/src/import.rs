@@ -39,12 +39,15 @@ impl World {
     pub async fn import(&self, from: &Path, import: &Import) -> Result<Report, Error> {
         let folder = Folder::open(from, import.selection.clone())?;
         let (probe, head, scan) = tokio::join!(self.store.probe(), self.head(), folder.scan());
-        let (scan, (), (head, _)) = (scan?.unless_empty()?, probe?, head?);
+        let (mut scan, (), (head, _)) = (scan?.unless_empty()?, probe?, head?);
+        let unlisted = folder.unlisted_worlds(&[]).into_iter();
+        scan.skipped
+            .splice(..0, unlisted.map(|world| format!("{world:?} is a world, and is not among the paths to keep")));
         let history = history_of(head.as_ref(), false);
         if history.deleting {
             return Err(Error::Deleted);
         }
-        if !import.force && (matches!(history.writer, Some(Writer::Pod(_))) || history.is_held(crate::now())) {
+        if !import.force && history.is_in_use(crate::now()) {
             return Err(Error::Busy(history.writer));
         }
 

@@ -5,6 +5,7 @@
 mod access;
 mod bucket;
 mod chunk;
+mod cutter;
 mod delete;
 mod download;
 mod entry;
@@ -20,6 +21,7 @@ mod pack;
 mod place;
 mod pool;
 mod progress;
+mod retry;
 mod session;
 pub mod sidecar;
 mod spawnery;

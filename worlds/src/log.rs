@@ -9,9 +9,9 @@ use std::collections::BTreeMap;
 use bytes::Bytes;
 use object_store::ObjectStoreExt as _;
 
-use crate::bucket::Tries;
 use crate::entry::Entry;
 use crate::layout::{self, FOREIGN_MANIFEST, Life, Name};
+use crate::retry::Tries;
 use crate::{Error, World};
 
 /// How often a step starts over because another writer came between.

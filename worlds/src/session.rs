@@ -81,7 +81,7 @@ impl Session {
             };
             let mut base = Base { manifest, stamps: Arc::default() };
             if !place.is_live {
-                trust(&folder, &mut base).await?;
+                trust(&folder.with_every_world(&base.manifest.files), &mut base).await?;
                 Place { life: Some(head.life), is_live: true, ..place }.write(&site.state)?;
             }
             return Ok(Self {
@@ -108,11 +108,12 @@ impl Session {
     /// with it, packs wait on disk for a slow store.
     pub async fn snapshot(&mut self, read: Option<oneshot::Sender<()>>) -> Result<Report, Error> {
         self.settle().await?;
-        let scan = self.folder.scan().await?.unless_empty()?;
+        let folder = self.folder.with_every_world(&self.base.manifest.files);
+        let scan = folder.scan().await?.unless_empty()?;
         let (world, spill) = (self.holder.world.clone(), read.as_ref().map(|_| self.site.state.clone()));
         let (packer, sending) = pack::start(&world, self.names.clone(), spill);
         let upload = Upload {
-            folder: self.folder.clone(),
+            folder,
             base: self.base.clone(),
             packer: Mutex::new(packer),
             progress: self.site.progress.clone(),

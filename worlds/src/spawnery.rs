@@ -10,10 +10,10 @@ use object_store::ObjectStoreExt as _;
 use ring::digest;
 use serde::Deserialize;
 
-use crate::bucket::{Tries, retried};
 use crate::folder::Folder;
 use crate::layout::FOREIGN_MANIFEST;
 use crate::manifest::{self, File, Relative};
+use crate::retry::{Tries, retried};
 use crate::{Error, Import, Report, Selection, World, blocking, download};
 
 #[derive(Deserialize)]

@@ -8,7 +8,8 @@ use object_store::prefix::PrefixStore;
 use object_store::{ObjectStore, PutMode};
 use spawngate_core::names::{is_dns_label, is_dns_subdomain};
 
-use crate::bucket::{Bucket, retried};
+use crate::bucket::Bucket;
+use crate::retry::retried;
 use crate::{Access, Error, World, WorldId, layout, pack};
 
 /// Cheap to clone. Clones share their connections.

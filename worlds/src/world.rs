@@ -3,7 +3,7 @@
 use std::fmt;
 
 use object_store::path::Path;
-use spawngate_core::history::{Generation, History, Writer};
+use spawngate_core::history::{Generation, History};
 use spawngate_core::retention::Retention;
 
 use crate::bucket::Bucket;
@@ -74,7 +74,7 @@ impl World {
         if history.deleting {
             return Err(Error::Deleted);
         }
-        if matches!(history.writer, Some(Writer::Pod(_))) || history.is_held(crate::now()) {
+        if history.is_in_use(crate::now()) {
             return Err(Error::Busy(history.writer));
         }
         let mut entry = Entry { lease: None, ..head.entry.clone() };

@@ -23,7 +23,7 @@ pub fn module(sh: &Shell) -> Result<()> {
     let built = format!("target/module/{WASM_TARGET}/wasm/spawngate_wasm.wasm");
     // The first keeps functions small enough for a JVM to compile. The lowest memory is the stack's far end.
     let flags = ["--one-caller-inline-max-function-size=100", "--low-memory-unused", "--zero-filled-memory"];
-    cmd!(sh, "wasm-opt -Os --flatten --rereloop -Os -Os {flags...} --strip-debug --strip-producers {built} -o dist/spawngate.wasm")
+    cmd!(sh, "wasm-opt -Os --flatten --rereloop -Os -Os {flags...} --strip-debug --strip-producers --strip-target-features {built} -o dist/spawngate.wasm")
         .run()?;
     Ok(())
 }

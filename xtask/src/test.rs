@@ -13,6 +13,7 @@ pub fn all(sh: &Shell, full: bool) -> Result<()> {
     dist::all(sh)?;
     lint(sh)?;
     java::build_agent(sh)?;
+    tools::install_oldest_kubernetes(sh)?;
     build_baseline(sh)?;
     cmd!(sh, "go -C {BASELINE} test ./...").run()?;
     // With the tests' own targets, so that the dependencies are built with one set of features.
@@ -25,7 +26,7 @@ pub fn all(sh: &Shell, full: bool) -> Result<()> {
     cmd!(sh, "npm --prefix {E2E} run test:chart").run()?;
     js::test(sh, full)?;
     java::test(sh, full)?;
-    fuzz::run(sh, if full { 300_000 } else { 50_000 }, full)?;
+    fuzz::run(sh, if full { "-runs=300000" } else { "-runs=50000" }, full)?;
     if full {
         install::run(sh)?;
         real_node(sh)?;

@@ -31,6 +31,17 @@ pub fn install(sh: &Shell) -> Result<()> {
     Ok(())
 }
 
+/// The oldest release that the chart admits. Some tests run on it.
+pub fn install_oldest_kubernetes(sh: &Shell) -> Result<()> {
+    let prefix = folder(sh).join("oldest-kubernetes");
+    if !prefix.join("bin/kube-apiserver").exists() {
+        let create =
+            cmd!(sh, "micromamba create --yes --quiet --prefix {prefix} --channel conda-forge kubernetes-server=1.30");
+        create.run().context(NO_MICROMAMBA)?;
+    }
+    Ok(())
+}
+
 fn path_with(sh: &Shell, folders: &[&Path]) -> Result<std::ffi::OsString> {
     let rest = sh.var_os("PATH").unwrap_or_default();
     Ok(env::join_paths(folders.iter().map(PathBuf::from).chain(env::split_paths(&rest)))?)

@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 use anyhow::Context as _;
 use serde_json::{Value, json};
 use spawngate_core::Reason;
-use spawngate_core::answer::Refusal;
 use spawngate_core::api::{ServerInfo, WatchEvent};
 use spawngate_core::lifecycle::Phase;
 use spawngate_core::text::Printable;
@@ -16,11 +15,6 @@ use super::client::{Answer, Client};
 use crate::{Outcome, render};
 
 const PAUSE: Duration = Duration::from_millis(500);
-
-/// Whether asking again can help.
-fn passes(refusal: &Refusal) -> bool {
-    matches!(refusal.reason, Reason::Unavailable | Reason::RateLimited)
-}
 
 pub struct Wait {
     wanted: bool,
@@ -51,7 +45,7 @@ impl Wait {
         let answer = loop {
             let answer = ask()?;
             match &answer.verdict {
-                Err(refusal) if self.wanted && passes(refusal) && self.left().is_some() => {
+                Err(refusal) if self.wanted && refusal.reason.is_temporary() && self.left().is_some() => {
                     let place = refusal.position.map(|position| format!("; number {position} in line"));
                     self.pause(&format!("{}{}", refusal.message, place.unwrap_or_default()));
                 }
@@ -106,7 +100,7 @@ impl Wait {
         while let Some(left) = self.left() {
             let events = match client.watch(name, left) {
                 Ok(Ok(events)) => events,
-                Ok(Err(refusal)) if !passes(&refusal) => return Err(refusal.message),
+                Ok(Err(refusal)) if !refusal.reason.is_temporary() => return Err(refusal.message),
                 failed => {
                     let why = failed.map_or_else(
                         |error| format!("{error:#}"),

@@ -71,7 +71,7 @@ async fn carry_out(command: &Command, progress: &Progress) -> Result<Shown, Erro
     let world = store.world_at(id)?;
     match command {
         Command::Import { dir, keep, force, full, .. } => {
-            let selection = Selection { keep: keep.clone(), skip: Vec::new() };
+            let selection = Selection { keep: keep.clone(), ..Selection::default() };
             let import = Import { selection, force: *force, full: *full, progress: progress.clone() };
             let report = match dir {
                 Some(dir) => world.import(dir, &import).await?,

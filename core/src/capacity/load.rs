@@ -78,8 +78,16 @@ impl Load {
         self.combine(other, i128::saturating_sub);
     }
 
-    /// Raises each amount to the other's, as for a container that is being resized.
-    pub fn raise_to(&mut self, other: &Self) {
+    /// What the scheduler counts for a container that wants this, and was `given` what it has and is allotted: the most
+    /// of them all, unless what it wants can never fit its node.
+    #[must_use]
+    pub fn while_resized(self, given: Option<[Self; 2]>, is_infeasible: bool) -> Self {
+        let mut most = if is_infeasible && given.is_some() { Self::default() } else { self };
+        given.iter().flatten().for_each(|given| most.raise_to(given));
+        most
+    }
+
+    fn raise_to(&mut self, other: &Self) {
         self.combine(other, i128::max);
     }
 

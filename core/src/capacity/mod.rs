@@ -3,10 +3,12 @@
 mod load;
 mod node;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 pub use load::{Load, PodRequests};
 pub use node::{Constraints, Node, Taint};
+
+use crate::Map;
 
 /// What one more pod would ask for.
 #[derive(Clone, Debug, Default)]
@@ -23,7 +25,7 @@ pub type Share = (String, Load);
 /// What is taken on each node. A pod is known by its namespace, a slash and its name.
 #[derive(Clone, Debug, Default)]
 pub struct Ledger {
-    taken: HashMap<String, Load, foldhash::fast::FixedState>,
+    taken: Map<Load>,
     pods: BTreeMap<String, Entry>,
 }
 
@@ -53,15 +55,15 @@ impl Ledger {
     fn change(&mut self, pod: &str, change: impl FnOnce(&mut Entry)) {
         let mut entry = self.pods.remove(pod).unwrap_or_default();
         if let Some((node, load)) = entry.share() {
-            let taken = self.taken.entry(node.clone()).or_default();
+            let taken = self.taken.entry(node.as_str().into()).or_default();
             taken.subtract(load);
             if Load::default().fits(taken) {
-                self.taken.remove(node);
+                self.taken.remove(node.as_str());
             }
         }
         change(&mut entry);
         if let Some((node, load)) = entry.share() {
-            self.taken.entry(node.clone()).or_default().add(load);
+            self.taken.entry(node.as_str().into()).or_default().add(load);
             self.pods.insert(pod.to_owned(), entry);
         }
     }

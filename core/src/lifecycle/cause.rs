@@ -57,18 +57,29 @@ impl Cause {
 
     /// Whether an admin should look at it.
     pub fn is_warning(self) -> bool {
-        use Cause::{
-            BeyondCeiling, ClaimDeleting, DrainTimeout, Flapping, GameFailed, GroupNotAccepted, GroupNotFound,
-            NeverPlaced, PodLost, PodNameConflict, PodNeverCreated, PodUnschedulable, ReadinessLost, RoundTooLong,
-            ServerClaimRejected, ServerPodRejected, ServerRefused, StartupTimeout,
-        };
-        matches!(self, GroupNotFound | GroupNotAccepted | BeyondCeiling | PodNameConflict | ClaimDeleting)
-            || matches!(self, ServerClaimRejected | ServerPodRejected | ServerRefused | PodNeverCreated)
-            || matches!(self, PodUnschedulable | NeverPlaced | ReadinessLost | DrainTimeout | PodLost)
-            || matches!(
-                self,
-                GameFailed | StartupTimeout | Flapping | RoundTooLong | Self::WorldTakenOver | Self::BucketUnavailable
-            )
+        matches!(
+            self,
+            Self::GroupNotFound
+                | Self::GroupNotAccepted
+                | Self::BeyondCeiling
+                | Self::PodNameConflict
+                | Self::ClaimDeleting
+                | Self::BucketUnavailable
+                | Self::ServerClaimRejected
+                | Self::ServerPodRejected
+                | Self::ServerRefused
+                | Self::PodUnschedulable
+                | Self::ReadinessLost
+                | Self::DrainTimeout
+                | Self::PodLost
+                | Self::GameFailed
+                | Self::StartupTimeout
+                | Self::PodNeverCreated
+                | Self::Flapping
+                | Self::RoundTooLong
+                | Self::NeverPlaced
+                | Self::WorldTakenOver
+        )
     }
 
     /// The cause in words.

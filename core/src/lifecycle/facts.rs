@@ -25,12 +25,21 @@ pub struct Facts {
     pub node_leaving: bool,
     /// Another writer has taken its world in the bucket, so nothing that is played there can be saved.
     pub fenced: bool,
-    /// Its claim waits for a volume, whatever the scheduler does.
-    pub claim_binding: bool,
+    /// Its claim, if that exists.
+    pub claim: Option<Claim>,
     /// Why it may not have a pod.
     pub obstacle: Option<Cause>,
     /// Its group's timeouts.
     pub timeouts: Timeouts,
+}
+
+/// What is seen of a claim.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Claim {
+    /// It has its volume.
+    pub bound: bool,
+    /// Its storage class makes the volume only once a pod has a node.
+    pub waits_for_pod: bool,
 }
 
 /// What is seen of a pod.

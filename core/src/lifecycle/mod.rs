@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use backoff::{Health, Streak, superseded_failures};
 pub use cause::Cause;
-pub use facts::{Facts, Game, Pod, Timeouts};
+pub use facts::{Claim, Facts, Game, Pod, Timeouts};
 pub use scaling::{Plan, Replica, Scaling};
 pub use witness::{Agent, Counts};
 
@@ -37,6 +37,11 @@ impl Phase {
     /// Whether its run is over. It then no longer counts against a ceiling.
     pub fn has_ended(self) -> bool {
         matches!(self, Self::Finished | Self::Failed)
+    }
+
+    /// Whether its pod stays only for the last upload, given that it has a sidecar that still runs.
+    pub fn is_uploading(self, has_uploader: bool) -> bool {
+        has_uploader && (self.has_ended() || self == Self::Terminating)
     }
 
     /// Whether it is up, or on its way up.
@@ -113,6 +118,11 @@ impl Life {
     /// Whether the proxies are to move its players off.
     pub fn is_draining(&self) -> bool {
         self.drain_started_at.is_some() && self.phase != Phase::Terminating
+    }
+
+    /// The same, unless it has ended and its last count was 0: that one's drain is over.
+    pub fn has_players_to_move(&self, players: Option<u32>) -> bool {
+        self.phase == Phase::Draining || self.is_draining() && players != Some(0)
     }
 
     /// Whether an eviction could throw a player out. `was` stands until a new leader has a count.
@@ -202,9 +212,11 @@ impl Life {
     }
 
     fn await_node(&mut self, pod: Pod, facts: &Facts, now: Millis) -> Next {
-        let unschedulable = pod.unschedulable && !facts.claim_binding;
+        // Such a claim keeps the pod from every node, however much room there is.
+        let claim_binding = facts.claim.is_some_and(|claim| !claim.bound && !claim.waits_for_pod);
+        let unschedulable = pod.unschedulable && !claim_binding;
         self.unschedulable_since = unschedulable.then(|| self.unschedulable_since.unwrap_or(now));
-        self.cause = match (unschedulable, facts.claim_binding) {
+        self.cause = match (unschedulable, claim_binding) {
             (true, _) => Cause::PodUnschedulable,
             (false, true) => Cause::ClaimBinding,
             (false, false) => Cause::PodPending,

@@ -34,13 +34,14 @@ impl Counts {
         Self { taken_at, missed: self.missed.saturating_add(1), players: None, empty_since: None }
     }
 
-    /// Adds a ping to a server that has an agent. Plugins can bend a ping, so it only renews the agent's own 0.
+    /// Adds a ping, and its answer if one came. Plugins can bend a ping, so beside an agent it only renews that one's 0.
     #[must_use]
-    pub fn confirmed(self, taken_at: Millis, players: Option<u32>) -> Self {
-        if players == Some(0) && self.players == players {
-            self.answered(taken_at.max(self.taken_at), players)
-        } else {
-            self
+    pub fn pinged(self, sent_at: Millis, answer: Option<Option<u32>>, has_agent: bool) -> Self {
+        match answer {
+            Some(Some(0)) if has_agent && self.players == Some(0) => self.answered(sent_at.max(self.taken_at), Some(0)),
+            _ if has_agent => self,
+            Some(players) => self.answered(sent_at, players),
+            None => self.unanswered(sent_at),
         }
     }
 

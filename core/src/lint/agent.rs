@@ -10,8 +10,7 @@ pub(super) fn check(report: &mut Report<'_>, spec: Json<'_>, kind: ImageKind) {
     let at = |path: &[&str]| path.iter().try_fold(spec, |node, key| node.get(key));
     let in_bucket = at(&["storage", "backend"]).and_then(Json::string) == Some("ObjectStore");
     let mut needs_agent: Vec<_> = AGENT_FIELDS.iter().map(std::slice::from_ref).collect();
-    needs_agent.push(&["storage", "replace"]);
-    needs_agent.extend((!in_bucket).then_some(&["storage", "keep"][..]));
+    needs_agent.extend([&["storage", "replace"][..], &["storage", "keep"]].into_iter().filter(|_| !in_bucket));
     for path in needs_agent.into_iter().filter(|_| kind != ImageKind::Spawnery) {
         if let Some(node) = at(path) {
             let message = format_args!("spec.{} is not allowed: only Spawnery's images carry it out", path.join("."));

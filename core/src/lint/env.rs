@@ -6,11 +6,14 @@ use super::{LintCode, Report};
 use crate::json::Json;
 use crate::jvm::{Flag, HeapFlags};
 use crate::resources::LEAST_COMFORTABLE;
-use crate::spec::{GroupSpec, ImageKind};
+use crate::spec::{GroupSpec, GroupType, ImageKind};
 use crate::text::Quoted;
 
 /// Each variable's place and value, which is `None` if it comes from elsewhere.
 type Variables<'a> = BTreeMap<&'a str, (Json<'a>, Option<&'a str>)>;
+
+/// What the itzg image takes for true.
+const TRUE: [&str; 4] = ["true", "yes", "on", "1"];
 
 /// `version` is the Network's `defaults.minecraftVersion`.
 pub(super) fn check(report: &mut Report<'_>, node: Json<'_>, spec: &GroupSpec, version: Option<&str>) {
@@ -36,7 +39,7 @@ pub(super) fn check(report: &mut Report<'_>, node: Json<'_>, spec: &GroupSpec, v
     });
     if kind == ImageKind::Itzg {
         variables.entry("VERSION").or_insert((node.toward(&["image"]), version.or(Some(""))));
-        check_itzg(report, node.toward(&["image"]), &variables);
+        check_itzg(report, node.toward(&["image"]), &variables, spec.group_type);
     }
 }
 
@@ -62,11 +65,11 @@ fn check_flags<'a>(report: &mut Report<'_>, flags: &HeapFlags, spec: &GroupSpec,
     }
 }
 
-fn check_itzg(report: &mut Report<'_>, image: Json<'_>, variables: &Variables<'_>) {
+fn check_itzg(report: &mut Report<'_>, image: Json<'_>, variables: &Variables<'_>, group_type: GroupType) {
     let is = |value: &str, words: &[&str]| words.iter().any(|word| value.eq_ignore_ascii_case(word));
     let setting = |name| variables.get(name).copied().unwrap_or((image, Some("")));
     if let (at, Some(value)) = setting("EULA")
-        && !is(value, &["true", "yes", "on", "1"])
+        && !is(value, &TRUE)
     {
         report.add(
             at,
@@ -79,6 +82,13 @@ fn check_itzg(report: &mut Report<'_>, image: Json<'_>, variables: &Variables<'_
     {
         let message = "env pins no VERSION, so the itzg image opens kept worlds with each new Minecraft, and there is no way back";
         report.add(at, LintCode::ItzgUnpinnedVersion, message);
+    }
+    if let (at, Some(value)) = setting("FORCE_WORLD_COPY")
+        && is(value, &TRUE)
+        && group_type == GroupType::OnDemand
+    {
+        let message = "env FORCE_WORLD_COPY has the itzg image delete each player's world at every start; leave it out";
+        report.add(at, LintCode::ItzgResetsWorld, message);
     }
     for name in ["MEMORY", "MAX_MEMORY", "INIT_MEMORY"] {
         let (at, value) = setting(name);

@@ -81,7 +81,7 @@ pub enum LintCode {
     ItzgNoEula,
     ItzgUnpinnedVersion,
     ItzgOwnMemory,
-
+    ItzgResetsWorld,
     KindNotRun,
 }
 
@@ -99,7 +99,8 @@ impl LintCode {
             | Self::HeapOverridden
             | Self::ItzgNoEula
             | Self::ItzgUnpinnedVersion
-            | Self::ItzgOwnMemory => Severity::Warning,
+            | Self::ItzgOwnMemory
+            | Self::ItzgResetsWorld => Severity::Warning,
             _ => Severity::Error,
         }
     }

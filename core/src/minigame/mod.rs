@@ -13,7 +13,7 @@ pub use pool::{Warm, plan_pool};
 use crate::answer::Refusal;
 use crate::denial::Why;
 use crate::lifecycle::Phase;
-use crate::names::{ServerName, is_label_value, replica_name};
+use crate::names::{ServerName, is_label_value, is_uuid, replica_name};
 use crate::spec::GroupType;
 use crate::text::Quoted;
 use crate::{Code, Denial, Snapshot};
@@ -22,6 +22,8 @@ use crate::{Code, Denial, Snapshot};
 pub const MOST_PLAYERS: u32 = 1000;
 /// The characters after the game's name, once ten short names have failed.
 pub const LONG_SUFFIX: usize = 8;
+/// How long the Server of a round that has ended is kept, unless its group says.
+pub const FINISHED_RETENTION_SECONDS: u32 = 300;
 const SHORT_SUFFIX: usize = 4;
 const TRIES: usize = 10;
 
@@ -149,10 +151,6 @@ impl Minigame {
     /// `most` is the group's `maxPlayers`.
     pub fn check_players(self, most: u32, players: &[String]) -> Result<(), Refusal> {
         let (least, most) = (self.min_players, most.min(MOST_PLAYERS));
-        let is_uuid = |text: &str| {
-            text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
-                && text.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
-        };
         let mut seen = BTreeSet::new();
         let message = if !(least as usize..=most as usize).contains(&players.len()) {
             format!("players has {} entries, and a round of this game takes {least} to {most}", players.len())

@@ -39,7 +39,7 @@ fn split(text: &str) -> Option<(String, &str)> {
     let text = Some(text).filter(|text| text.len() <= MAX_QUANTITY_LENGTH)?.trim_ascii();
     let unit = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.' || c == ',');
     let number = text.strip_suffix(unit)?;
-    let number = match number.split_once(',') {
+    let number = match number.split_once([',']) {
         // `1,024` is a thousand to some and one to others.
         Some((_, decimals)) if decimals.len() == 3 => return None,
         Some((whole, decimals)) => format!("{whole}.{decimals}"),

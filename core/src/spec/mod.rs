@@ -1,11 +1,13 @@
 //! The parts of a Network, a ServerGroup and a Server that rules read. Every other field is passed over.
 
 mod fields;
+mod image;
 mod read;
 
 use serde::{Serialize, Serializer};
 
 pub use fields::{AGENT_FIELDS, RESERVED_PATHS, RESERVED_TREES, RUN_TYPES, fields_of};
+pub use image::ImageKind;
 pub(crate) use read::read_spec;
 
 use crate::Quantity;
@@ -99,54 +101,9 @@ impl GroupType {
     }
 }
 
-/// How an image is told its heap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-pub enum ImageKind {
-    /// One of Spawnery's, which read `SPAWNERY_HEAP`.
-    Spawnery,
-    /// `itzg/minecraft-server`, which reads `MAX_MEMORY`.
-    Itzg,
-    /// Any other. The heap goes in `_JAVA_OPTIONS`.
-    Plain,
-}
-
 impl GroupSpec {
     pub(crate) fn effective_image_kind(&self) -> ImageKind {
         ImageKind::of(self.image.as_deref().unwrap_or_default(), self.image_kind)
-    }
-}
-
-impl ImageKind {
-    /// The kind as a manifest spells it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Spawnery => "Spawnery",
-            Self::Itzg => "Itzg",
-            Self::Plain => "Plain",
-        }
-    }
-
-    /// Whether the operator sets up Velocity's forwarding. `server_type` is the group's `TYPE` if it has one, which
-    /// is unknown if it comes from a Secret. Without forwarding, offline mode would let anyone in as anyone.
-    pub fn forwards_by_paper(self, server_type: Option<Option<&str>>) -> bool {
-        let is_paper = |name: &str| {
-            ["PAPER", "PURPUR", "FOLIA", "PUFFERFISH", "LEAF"].iter().any(|it| name.eq_ignore_ascii_case(it))
-        };
-        self == Self::Itzg && server_type.is_none_or(|name| name.is_some_and(is_paper))
-    }
-
-    /// A group's `imageKind`, or what its image's name tells, under any registry.
-    pub fn of(image: &str, stated: Option<Self>) -> Self {
-        stated.unwrap_or_else(|| {
-            let mut path = image.rsplit('/');
-            let repository = path.next().and_then(|last| last.split([':', '@']).next());
-            match (path.next(), repository) {
-                (Some("itzg"), Some("minecraft-server")) => ImageKind::Itzg,
-                (Some("spawnery"), _) => ImageKind::Spawnery,
-                _ => ImageKind::Plain,
-            }
-        })
     }
 }
 

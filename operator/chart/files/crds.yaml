@@ -1484,7 +1484,7 @@ spec:
                 type: object
                 x-kubernetes-validations:
                 - message: spec.memberResources.max.memory must be above nonHeap
-                  rule: "!('memory' in self.max) || !string(self.max['memory']).matches('^[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$') || !string(self.nonHeap).matches('^[+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$') || quantity(string(self.max['memory'])).isGreaterThan(quantity(string(self.nonHeap)))"
+                  rule: "!('memory' in self.max) || string(self.max['memory']).matches('[eE][+-]?[0-9]{3}') || string(self.nonHeap).matches('[eE][+-]?[0-9]{3}') || !isQuantity(string(self.max['memory'])) || !isQuantity(string(self.nonHeap)) || quantity(string(self.max['memory'])).isGreaterThan(quantity(string(self.nonHeap)))"
               minigame:
                 description: The rounds of a Minigame group.
                 nullable: true
@@ -2703,7 +2703,9 @@ spec:
                     nullable: true
                     type: array
                   replace:
-                    description: The paths that may be deleted at a start though they look like a world.
+                    description: >-
+                      The worlds that need not outlast a stop. Any other that keep does not list is
+                      still never lost.
                     items:
                       maxLength: 256
                       type: string
@@ -2917,7 +2919,7 @@ spec:
             - message: "spec.enforcePlayableSlots is not allowed: only Spawnery's images carry it out"
               rule: "!has(self.enforcePlayableSlots) || (has(self.imageKind) ? self.imageKind == 'Spawnery' : self.image.matches('(^|/)spawnery/[^/]*$'))"
             - message: "spec.storage.replace is not allowed: only Spawnery's images carry it out"
-              rule: "!has(self.storage) || false || !has(self.storage.replace) || (has(self.imageKind) ? self.imageKind == 'Spawnery' : self.image.matches('(^|/)spawnery/[^/]*$'))"
+              rule: "!has(self.storage) || has(self.storage.backend) && self.storage.backend == 'ObjectStore' || !has(self.storage.replace) || (has(self.imageKind) ? self.imageKind == 'Spawnery' : self.image.matches('(^|/)spawnery/[^/]*$'))"
             - message: "spec.storage.keep is not allowed: only Spawnery's images carry it out"
               rule: "!has(self.storage) || has(self.storage.backend) && self.storage.backend == 'ObjectStore' || !has(self.storage.keep) || (has(self.imageKind) ? self.imageKind == 'Spawnery' : self.image.matches('(^|/)spawnery/[^/]*$'))"
             - message: spec.playableSlots must not be above maxPlayers

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use spawngate_core::spec::GroupType;
+use spawngate_core::text::word;
 use spawngate_core::visibility::{Audience, Listed, PICTURE_PAUSE, Player, RESYNC, is_private};
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout_at};
@@ -12,7 +13,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 use super::wire::proto::group_state::Kind;
 use super::wire::{Common as _, int, proto};
 use crate::cluster::Key;
-use crate::crd::word;
+
 use crate::state::{Group, Member, State};
 use crate::term::Term;
 
@@ -119,7 +120,7 @@ impl State {
             attributes: announced.attributes,
             incarnation: status.and_then(|status| status.pod_uid.clone()).unwrap_or_default(),
             node: status.and_then(|status| status.node.clone()).unwrap_or_default(),
-            playable_slots: int(self.playable_slots(key, member)),
+            playable_slots: int(self.seats(key, member).playable()),
             joins_closed: agent.is_some_and(|agent| agent.joins_closed),
             resources: member.sizes().map(Into::into),
             unschedulable: status.is_some_and(|status| status.unschedulable_since.is_some()),

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use spawngate_core::answer::Refusal;
-use spawngate_core::connect::{self, Candidate, Destination, Move};
+use spawngate_core::connect::{self, Candidate, Destination, Move, Seats};
 use spawngate_core::lifecycle::Phase;
 use spawngate_core::visibility::{Audience, feed_name};
 
@@ -10,7 +10,7 @@ use super::wire::proto::connect_request::Target;
 use super::wire::proto::operator_to_proxy::Message as Order;
 use super::wire::{order, proto};
 use crate::cluster::Key;
-use crate::door::auth::Identity;
+use crate::door::Identity;
 use crate::events::Event;
 use crate::state::{Member, State};
 
@@ -21,9 +21,7 @@ impl Member {
     }
 
     fn is_draining(&self) -> bool {
-        self.status.as_ref().is_some_and(|status| {
-            status.life().is_draining() && status.players != Some(0) || status.phase == Phase::Draining
-        })
+        self.status.as_ref().is_some_and(|status| status.life().has_players_to_move(status.players))
     }
 }
 
@@ -102,19 +100,18 @@ impl State {
             name: &key.name,
             is_private: self.is_private(key, member),
             registered: member.registered_address().is_some() && !member.deleting,
-            free_slots: self.free_slots(key, member, taken),
+            free_slots: self.seats(key, member).free(taken),
         }
     }
 
-    pub fn free_slots(&self, key: &Key, member: &Member, taken: u32) -> u32 {
-        let is_closed = self.notes.get(key).is_some_and(|notes| notes.agent.joins_closed);
-        if is_closed { 0 } else { self.playable_slots(key, member).saturating_sub(taken) }
-    }
-
-    pub(super) fn playable_slots(&self, key: &Key, member: &Member) -> u32 {
-        let own = self.notes.get(key).and_then(|notes| notes.agent.playable_slots);
-        let slots = member.status.as_ref().and_then(|status| status.slots).unwrap_or(0);
-        own.or_else(|| self.group_spec(&key.sibling(&member.parent))?.playable_slots).unwrap_or(slots).min(slots)
+    pub fn seats(&self, key: &Key, member: &Member) -> Seats {
+        let agent = self.notes.get(key).map(|notes| &notes.agent);
+        Seats {
+            slots: member.status.as_ref().and_then(|status| status.slots).unwrap_or(0),
+            by_group: self.group_spec(&key.sibling(&member.parent)).and_then(|group| group.playable_slots),
+            by_plugin: agent.and_then(|agent| agent.playable_slots),
+            closed: agent.is_some_and(|agent| agent.joins_closed),
+        }
     }
 
     pub(super) fn connect(&mut self, caller: &Identity, player: &str, target: &Target) -> Result<Move, Refusal> {

@@ -18,7 +18,7 @@ use super::picture;
 use super::wire::{Common as _, Said, int, proto};
 use crate::cluster::Key;
 use crate::door::Door;
-use crate::door::auth::{Caller, Identity};
+use crate::door::{Caller, Identity};
 use crate::term::Term;
 
 /// A stream that was replaced is still heard for so long, as its agent may have sent on it a moment before.

@@ -195,7 +195,7 @@ pub struct Storage {
     /// The paths below /data that outlast a start, and are saved to a bucket. Names may have * and ?.
     #[schemars(length(min = 1, max = 64), inner(length(max = 256)))]
     pub keep: Option<Vec<String>>,
-    /// The paths that may be deleted at a start though they look like a world.
+    /// The worlds that need not outlast a stop. Any other that keep does not list is still never lost.
     #[schemars(length(min = 1, max = 64), inner(length(max = 256)))]
     pub replace: Option<Vec<String>>,
     /// The history that a world in the bucket keeps. Without it, none.

@@ -84,8 +84,3 @@ impl Condition {
         }
     }
 }
-
-/// An enum's variant, as JSON spells it.
-pub(crate) fn word(variant: impl Serialize) -> String {
-    serde_json::to_value(variant).ok().and_then(|word| word.as_str().map(str::to_owned)).unwrap_or_default()
-}

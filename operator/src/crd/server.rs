@@ -7,8 +7,9 @@ use spawngate_core::Quantity;
 use spawngate_core::lifecycle::{Cause, Life, Phase};
 use spawngate_core::schema::manifest_quantity;
 use spawngate_core::spec::{self, Reference, Resources};
+use spawngate_core::text::word;
 
-use super::{Condition, Time, word};
+use super::{Condition, Time};
 
 /// One run of one server.
 #[derive(CustomResource, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

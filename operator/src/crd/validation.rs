@@ -2,7 +2,6 @@
 
 use anyhow::Context as _;
 use serde_json::{Value, json};
-use spawngate_core::schema::QUANTITY_PATTERN;
 use spawngate_core::spec::{AGENT_FIELDS, RESERVED_PATHS, RESERVED_TREES, RUN_TYPES, fields_of};
 
 pub fn add(crd: &mut Value) -> anyhow::Result<()> {
@@ -61,11 +60,12 @@ fn group(schema: &mut Schema<'_>) -> anyhow::Result<()> {
     schema.rule("spec.scaling", "self.minReplicas <= self.maxReplicas", "minReplicas must not be above maxReplicas")?;
 
     schema.rule("spec.memberResources.max", "'memory' in self", "spec.memberResources.max.memory is required")?;
-    // A rule runs even after a pattern has failed, and quantity() takes seconds on a long exponent.
-    let [max, non_heap] = ["string(self.max['memory'])", "string(self.nonHeap)"];
+    // A rule runs even after a pattern has failed, and quantity() takes seconds on a long exponent. The whole pattern
+    // would cost more here than Kubernetes allows before 1.34.
+    let ([max, non_heap], long) = (["string(self.max['memory'])", "string(self.nonHeap)"], "[eE][+-]?[0-9]{3}");
     let above = format!(
-        "!('memory' in self.max) || !{max}.matches('{QUANTITY_PATTERN}') || !{non_heap}.matches('{QUANTITY_PATTERN}') \
-         || quantity({max}).isGreaterThan(quantity({non_heap}))"
+        "!('memory' in self.max) || {max}.matches('{long}') || {non_heap}.matches('{long}') \
+         || !isQuantity({max}) || !isQuantity({non_heap}) || quantity({max}).isGreaterThan(quantity({non_heap}))"
     );
     schema.rule("spec.memberResources", &above, "spec.memberResources.max.memory must be above nonHeap")?;
 
@@ -92,8 +92,8 @@ fn group(schema: &mut Schema<'_>) -> anyhow::Result<()> {
 fn agent_fields(schema: &mut Schema<'_>) -> anyhow::Result<()> {
     let has_agent = "(has(self.imageKind) ? self.imageKind == 'Spawnery' : self.image.matches('(^|/)spawnery/[^/]*$'))";
     let in_bucket = "has(self.storage.backend) && self.storage.backend == 'ObjectStore'";
-    let in_storage = [("replace", "false"), ("keep", in_bucket)]
-        .map(|(field, unless)| (format!("storage.{field}"), format!("!has(self.storage) || {unless} || ")));
+    let in_storage =
+        ["replace", "keep"].map(|field| (format!("storage.{field}"), format!("!has(self.storage) || {in_bucket} || ")));
     for (field, unless) in AGENT_FIELDS.map(|field| (field.to_owned(), String::new())).into_iter().chain(in_storage) {
         let message = format!("spec.{field} is not allowed: only Spawnery's images carry it out");
         schema.rule("spec", &format!("{unless}!has(self.{field}) || {has_agent}"), &message)?;

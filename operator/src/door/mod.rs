@@ -1,7 +1,8 @@
 //! The one TLS port. It knows each caller, and takes the call to the leader: as HTTP, or as an agent's gRPC session.
 
-pub mod auth;
+mod caller;
 mod forward;
+mod gate;
 mod listen;
 
 use std::net::IpAddr;
@@ -14,11 +15,12 @@ use spawngate_core::answer::Refusal;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+pub use caller::{Caller, Identity};
 pub use forward::Forwarded;
 pub use listen::serve;
 
-use self::auth::{Caller, Gate};
 use self::forward::Forwarder;
+use self::gate::Gate;
 use crate::replica::{Replica, Role};
 use crate::term::Term;
 use crate::{channel, http};

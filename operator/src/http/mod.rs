@@ -1,7 +1,8 @@
 //! The HTTPS door onto the service. `docs/api.md` describes it.
 
+mod calls;
 mod openapi;
-mod routes;
+mod route;
 mod watch;
 
 use std::sync::Arc;
@@ -14,10 +15,10 @@ use axum::response::{IntoResponse as _, Response};
 use spawngate_core::answer::{Refusal, write_refusal};
 use spawngate_core::{Code, Reason};
 
+pub use calls::read;
 pub use openapi::openapi;
-pub use routes::read;
 
-use self::routes::Route;
+use self::route::Route;
 use crate::door::{Door, Forwarded, Passage, Peer};
 
 pub async fn enter(door: Arc<Door>, peer: Peer, request: Request) -> Response {
@@ -44,7 +45,7 @@ async fn answer(
         Passage::Elsewhere(response) => Ok(response),
         Passage::Here(term, caller, request) => {
             let is_backend = caller.is_backend();
-            let answer = routes::answer(door, &term, caller, route?, *request).await;
+            let answer = calls::answer(door, &term, caller, route?, *request).await;
             answer.map_err(|refusal| if is_backend { refusal.for_backend() } else { refusal })
         }
     }

@@ -8,7 +8,7 @@ use spawngate_core::api::{Call, Listing, Op, WatchEvent};
 use spawngate_core::history::{HistoryCall, RestorePoints, Restored};
 use spawngate_core::minigame::{RoundCall, RoundStarted};
 
-use super::routes::Route;
+use super::route::Route;
 
 /// The document, in OpenAPI 3.1.
 pub fn openapi() -> Value {

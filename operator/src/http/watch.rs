@@ -13,10 +13,10 @@ use spawngate_core::api::{ServerInfo, WatchEvent};
 use tokio::sync::broadcast;
 use tokio::time::{Instant, Interval, interval_at};
 
-use super::routes::Filter;
+use super::calls::Filter;
 use crate::cluster::Key;
+use crate::door::Caller;
 use crate::door::Door;
-use crate::door::auth::Caller;
 use crate::term::Term;
 
 const HEARTBEAT: Duration = Duration::from_secs(10);

@@ -46,8 +46,13 @@ impl Blueprint<'_> {
     }
 
     pub(super) fn forwards_by_paper(&self) -> bool {
-        let server_type = self.template.group.env.iter().flatten().find(|variable| variable.name == "TYPE");
-        self.kind().forwards_by_paper(server_type.map(|variable| variable.value.as_deref()))
+        let env = || self.template.group.env.iter().flatten();
+        let variable = |name: &str| Some(env().find(|variable| variable.name == name)?.value.as_deref());
+        self.kind().forwards_by_paper(variable, self.network_version())
+    }
+
+    fn network_version(&self) -> Option<&str> {
+        self.template.network.defaults.as_ref()?.minecraft_version.as_deref()
     }
 
     fn add_spawnery(&self, env: &mut Env) {
@@ -68,11 +73,13 @@ impl Blueprint<'_> {
 
     fn add_itzg(&self, env: &mut Env) {
         let network = self.template.network;
-        if let Some(version) = network.defaults.as_ref().and_then(|defaults| defaults.minecraft_version.as_ref()) {
+        if let Some(version) = self.network_version() {
             env.set("VERSION", version, Merge::Yield);
         }
         // The image kills the game this long after it is told to stop, whatever the pod's grace period.
         env.set("STOP_DURATION", &self.template.group.termination_grace_period_seconds.to_string(), Merge::Yield);
+        // Without the pipe, a stop that comes before RCON listens never reaches the game, which is then killed unsaved.
+        env.set("CREATE_CONSOLE_IN_PIPE", "true", Merge::Yield);
         if self.forwards_by_paper() {
             env.set("TYPE", "PAPER", Merge::Yield);
             env.set("ONLINE_MODE", "FALSE", Merge::Yield);
@@ -85,10 +92,10 @@ impl Blueprint<'_> {
                 optional: None,
             };
             let value_from = Some(EnvVarSource { secret_key_ref: Some(secret), ..EnvVarSource::default() });
-            for name in ["CFG_VELOCITY_SECRET", "PAPER_VELOCITY_SECRET"] {
-                env.0.retain(|variable| variable.name != name);
-                env.0.push(EnvVar { name: name.to_owned(), value: None, value_from: value_from.clone() });
-            }
+            // Not Paper's own variable, which would keep a line break at the secret's end that Velocity drops.
+            let name = "CFG_VELOCITY_SECRET".to_owned();
+            env.0.retain(|variable| variable.name != name);
+            env.0.push(EnvVar { name, value: None, value_from });
         }
     }
 }

@@ -115,7 +115,7 @@ impl Blueprint<'_> {
         let mut files = self.files();
         files.annotations.insert("cluster-autoscaler.kubernetes.io/safe-to-evict".to_owned(), "false".to_owned());
         files.annotations.extend((kind != ImageKind::Spawnery).then(|| (NEEDS_PING.to_owned(), "true".to_owned())));
-        let user = group.run_as_user.unwrap_or(if kind == ImageKind::Spawnery { 10001 } else { 1000 });
+        let user = group.run_as_user.unwrap_or(kind.user());
         let owner = json!({"apiVersion": API_VERSION, "kind": "Server", "name": self.name, "uid": self.uid, "controller": true});
         let mut pod = json!({
             "metadata": {"name": self.name, "labels": labels, "annotations": files.annotations, "ownerReferences": [owner]},

@@ -11,6 +11,9 @@ pub const SIDECAR: &str = "worlds";
 /// When a pod's grace ends, the kubelet destroys what was not uploaded. The sidecar enforces the game's own.
 const GRACE_SECONDS: u32 = 7 * 24 * 3600;
 
+/// Enough for a world at both of its limits. A sidecar that is killed for its memory can lose the last upload.
+const MEMORY_LIMIT: &str = "1536Mi";
+
 impl Blueprint<'_> {
     pub(super) fn add_sidecar(&self, spec: &mut Value, storage: &Storage) {
         let (settings, group) = (&self.replica.settings, self.template.group);
@@ -21,6 +24,7 @@ impl Blueprint<'_> {
             ("AWS_REGION", settings.access.region.clone()),
             ("SPAWNGATE_WORLD", self.key.map(|key| format!("{}/{}/{key}", self.namespace, self.group))),
             ("SPAWNGATE_KEEP", storage.keep.as_ref().map(|keep| keep.join("\n"))),
+            ("SPAWNGATE_REPLACE", storage.replace.as_ref().map(|replace| replace.join("\n"))),
             ("SPAWNGATE_SKIP", Some(mounted.collect::<Vec<_>>().join("\n"))),
             ("SPAWNGATE_RETENTION", storage.retention.map(|retention| json!(retention).to_string())),
             (
@@ -49,7 +53,7 @@ impl Blueprint<'_> {
             // The game starts only after this has passed. The operator's own deadline ends a download that never does.
             "startupProbe": {"httpGet": {"path": "/ready", "port": PORT}, "periodSeconds": 1, "failureThreshold": GRACE_SECONDS},
             "lifecycle": {"preStop": {"exec": {"command": ["spawngate-worlds", "stopping"]}}},
-            "resources": {"requests": {"cpu": "50m", "memory": "128Mi"}, "limits": {"memory": "384Mi"}},
+            "resources": {"requests": {"cpu": "50m", "memory": "128Mi"}, "limits": {"memory": MEMORY_LIMIT}},
             "securityContext": confinement(),
         }]);
         (spec["terminationGracePeriodSeconds"], spec["shareProcessNamespace"]) = (GRACE_SECONDS.into(), true.into());

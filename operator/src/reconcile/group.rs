@@ -70,7 +70,7 @@ fn status(term: &Term, state: &State, key: &Key, group: &Group) -> (GroupStatus,
         if server.phase == Phase::Ready {
             status.ready_replicas += 1;
             status.free_slots =
-                add(status.free_slots, server.players.map_or(0, |players| state.free_slots(name, member, players)));
+                add(status.free_slots, server.players.map_or(0, |players| state.seats(name, member).free(players)));
         }
     }
 

@@ -4,12 +4,14 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use spawngate_core::jvm::heap_mismatch;
-use spawngate_core::lifecycle::{Action, Agent, Cause, Facts, Game, Life, Millis, Phase, Timeouts};
+use spawngate_core::lifecycle::{Action, Agent, Cause, Claim, Facts, Game, Life, Millis, Phase, Timeouts};
+use spawngate_core::minigame::FINISHED_RETENTION_SECONDS;
 use spawngate_core::spec::GroupType;
+use spawngate_core::text::word;
 
 use super::provision::{self, Obstacle, Order};
 use crate::cluster::Key;
-use crate::crd::{Drain, ServerGroupSpec, ServerStatus, word};
+use crate::crd::{Drain, ServerGroupSpec, ServerStatus};
 use crate::ping::Pinger;
 use crate::pod::GAME_PORT;
 use crate::queue::Task;
@@ -53,7 +55,7 @@ pub fn observe(term: &Arc<Term>, state: &mut State, key: &Key, server: &Member, 
         proxied_at: state.agents.proxied_at(key),
         node_leaving: pod.as_ref().is_some_and(|pod| is_leaving(term, state, pod)),
         fenced: state.notes.get(key).is_some_and(|notes| notes.sync.is_fenced()),
-        claim_binding: before.phase == Phase::Pending && is_claim_binding(state, key),
+        claim: claim(state, key),
         obstacle: obstacle.map(|(cause, _)| *cause),
         timeouts: timeouts(term, group),
     };
@@ -167,7 +169,9 @@ fn timeouts(term: &Term, group: Option<&ServerGroupSpec>) -> Timeouts {
     let game = group.filter(|group| group.group_type == GroupType::Minigame);
     Timeouts {
         round: game.map(|game| seconds(game.minigame.unwrap_or_default().max_round_seconds)),
-        round_retention: seconds(game.and_then(|game| game.finished_retention_seconds).unwrap_or(300)),
+        round_retention: seconds(
+            game.and_then(|game| game.finished_retention_seconds).unwrap_or(FINISHED_RETENTION_SECONDS),
+        ),
         placement: game.map(|_| time::millis(term.replica.settings.placement_deadline)),
         startup: time::millis(term.replica.settings.startup_deadline),
         drain: seconds(group.map_or(Drain::default(), |group| group.drain).timeout_seconds),
@@ -181,9 +185,8 @@ pub fn is_leaving(term: &Term, state: &State, pod: &Pod) -> bool {
     node.is_some_and(|node| node.is_leaving(&term.replica.settings.drain_taints))
 }
 
-fn is_claim_binding(state: &State, server: &Key) -> bool {
-    state.claims.get(&server.claim()).is_some_and(|claim| {
-        let class = claim.class.as_ref().and_then(|class| state.classes.get(&Key::new("", class)));
-        !claim.bound && !class.is_some_and(|class| class.waits_for_pod)
-    })
+fn claim(state: &State, server: &Key) -> Option<Claim> {
+    let claim = state.claims.get(&server.claim())?;
+    let class = claim.class.as_ref().and_then(|class| state.classes.get(&Key::new("", class)));
+    Some(Claim { bound: claim.bound, waits_for_pod: class.is_some_and(|class| class.waits_for_pod) })
 }

@@ -1,7 +1,7 @@
 //! Gives a server its claim and its pod, and grows the claim.
 
 use serde_json::{Value, json};
-use spawngate_core::admission::has_room_for_pod;
+use spawngate_core::admission::{ceiling, has_room_for_pod};
 use spawngate_core::history::check_store;
 use spawngate_core::lifecycle::{Cause, Millis};
 use spawngate_core::minigame::refuse_server;
@@ -9,11 +9,12 @@ use spawngate_core::{Code, Reason};
 
 use crate::cluster::{Error, Key, Resource, Write};
 use crate::pod::{Blueprint, LAST_START, SERVICE_ACCOUNT};
-use crate::state::{Claim, Member, Pod, State};
+use crate::state::{Cached as _, Claim, Member, Pod, State};
 use crate::term::Term;
 use crate::time;
 
 const SERVICE_ACCOUNTS: Resource = Resource { api_version: "v1", kind: "ServiceAccount", plural: "serviceaccounts" };
+const NO_IMAGE_VOLUMES: &str = "this cluster has no image volumes, so extraPlugins and extraFiles need a claimName";
 const RESIZE_RETRY: Millis = 5 * 60 * 1000;
 
 /// Why a server has no pod, and the particulars.
@@ -47,8 +48,7 @@ pub fn order(term: &Term, state: &State, key: &Key, server: &Member) -> Result<O
             String::new(),
         ));
     }
-    let ceiling =
-        template.group.scaling.map(|scaling| scaling.max_replicas).or(template.group.max_instances).unwrap_or(u32::MAX);
+    let ceiling = ceiling(template.group.scaling, template.group.max_instances);
     let has_pod = |(other, member): &(&Key, &std::sync::Arc<Member>)| {
         let ended = member.status.as_ref().is_some_and(|status| status.phase.has_ended());
         *other != key
@@ -106,6 +106,11 @@ impl Order {
                 if refusal.reason == Reason::Unavailable { Cause::BucketUnavailable } else { Cause::ServerRefused };
             return Ok(Some((cause, refusal.message)));
         }
+        match keeps_image_volumes(term, key, &self.pod).await {
+            Ok(true) => {}
+            Ok(false) => return Ok(Some((Cause::ServerRefused, NO_IMAGE_VOLUMES.to_owned()))),
+            Err(error) => return obstacle(error, Cause::ServerPodRejected),
+        }
         // The pod names the claim, so it must not exist before we know that the claim is ours.
         if let Some(write) = self.claim
             && let Err(error) = term.write::<Claim>(&key.claim(), write).await
@@ -118,7 +123,7 @@ impl Order {
                 let mut state = term.state.lock();
                 state.prepared_namespaces.remove(&key.namespace);
                 // The watch selects by our label, and would never tell that a stranger's pod has gone.
-                if error.is_status(409) && state.pods.get(key).is_none_or(|pod| pod.owner.is_none()) {
+                if error.is_name_taken() && state.pods.get(key).is_none_or(|pod| pod.owner.is_none()) {
                     state.forget::<Pod>(key);
                     return Ok(Some((Cause::PodNameConflict, String::new())));
                 }
@@ -126,6 +131,13 @@ impl Order {
             }
         }
     }
+}
+
+/// A cluster without the feature drops such a volume in silence, and the world would run without its plugins.
+async fn keeps_image_volumes(term: &Term, key: &Key, pod: &Value) -> Result<bool, Error> {
+    let has_one =
+        |pod: &Value| pod["spec"]["volumes"].as_array().into_iter().flatten().any(|it| it["image"].is_object());
+    Ok(!has_one(pod) || has_one(&term.cluster.write(Pod::RESOURCE, key, Write::DryRun(pod.clone())).await?.data))
 }
 
 fn obstacle(error: Error, cause: Cause) -> Result<Option<Obstacle>, Error> {
@@ -140,7 +152,7 @@ async fn prepare_namespace(term: &Term, key: &Key) -> Result<(), Error> {
     if !term.state.lock().prepared_namespaces.contains(&key.namespace) {
         let account = json!({"metadata": {"name": SERVICE_ACCOUNT}, "automountServiceAccountToken": false});
         match term.cluster.write(SERVICE_ACCOUNTS, key, Write::Create(account)).await {
-            Err(error) if !error.is_status(409) => return Err(error),
+            Err(error) if !error.is_name_taken() => return Err(error),
             _ => term.state.lock().prepared_namespaces.insert(key.namespace.clone()),
         };
     }

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use serde_json::json;
 use spawngate_core::lifecycle::{Action, Cause};
+use spawngate_core::text::word;
 
 use super::observe::{Observation, observe};
 use super::provision::grow_claim;
 use super::{FINALIZER, write_status};
 use crate::cluster::{Error, Key, Write};
-use crate::crd::word;
+
 use crate::pod::OCCUPIED_LABEL;
 use crate::queue::Task;
 use crate::state::{Member, Pod};

@@ -42,7 +42,7 @@ impl SyncNotes {
 /// Puts what the sidecar has said in `status`, and keeps asking it while it runs.
 pub fn follow(term: &Arc<Term>, state: &mut State, key: &Key, pod: Option<&Pod>, status: &mut ServerStatus) {
     let uploader = pod.filter(|pod| pod.has_uploader);
-    status.uploading = uploader.is_some() && (status.phase.has_ended() || status.phase == Phase::Terminating);
+    status.uploading = status.phase.is_uploading(uploader.is_some());
     let notes = &mut state.notes.entry(key.clone()).or_default().sync;
     let Some((pod, ip)) = uploader.and_then(|pod| Some((pod, pod.ip?))) else {
         *notes = SyncNotes::default();

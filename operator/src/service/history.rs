@@ -101,7 +101,8 @@ impl Term {
         for group in groups.into_iter().filter(|group| wanted(&group.name) && self.is_in_bucket(group)) {
             for key in bucket.within(LONG, bucket.store.keys(&group.namespace, &group.name)).await? {
                 let deleting = self.state.lock().doomed.contains(bucket.world(&group, &key)?.id());
-                let (name, Key { namespace, name: group }) = (format!("{}-{key}", group.name), group.clone());
+                let (Key { namespace, name }, group) =
+                    (Key::member(&group.namespace, &group.name, &key), group.name.clone());
                 worlds.push(WorldInfo { namespace, name, group, key, size: None, last_start: None, deleting });
             }
         }
@@ -110,5 +111,5 @@ impl Term {
 }
 
 fn member_of(call: &HistoryCall) -> Key {
-    super::member_named(call.namespace.as_deref(), &call.group, &call.key)
+    Key::member(call.namespace.as_deref().unwrap_or_default(), &call.group, &call.key)
 }

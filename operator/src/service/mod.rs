@@ -9,7 +9,6 @@ use std::sync::Arc;
 use serde_json::json;
 use spawngate_core::answer::{Accepted, Deleted, Refusal, Stopped};
 use spawngate_core::api::Call;
-use spawngate_core::names::server_name;
 use spawngate_core::{Code, Kind, Start, connect};
 
 pub use create::new_server;
@@ -153,11 +152,6 @@ impl Term {
     }
 }
 
-/// If no name can be made, the decision refuses before the key is used.
 fn member_key(call: &Call) -> Key {
-    member_named(call.namespace.as_deref(), &call.group, &call.key)
-}
-
-fn member_named(namespace: Option<&str>, group: &str, key: &str) -> Key {
-    Key::new(namespace.unwrap_or_default(), &server_name(group, key).unwrap_or_default())
+    Key::member(call.namespace.as_deref().unwrap_or_default(), &call.group, &call.key)
 }

@@ -4,7 +4,7 @@ use k8s_openapi::api::core::v1::{NodeSelectorTerm, PodAffinityTerm, WeightedPodA
 use serde::Deserialize as _;
 use spawngate_core::capacity::Constraints;
 use spawngate_core::minigame::Minigame;
-use spawngate_core::placement::{Ask, SharedClaim, refuse_mount, refuse_secret};
+use spawngate_core::placement::{Ask, SharedClaim, refuse_mount, refuse_network, refuse_secret};
 use spawngate_core::spec::GroupType;
 use spawngate_core::text::Quoted;
 
@@ -39,17 +39,15 @@ impl Template<'_> {
 type Objection = (&'static str, String);
 
 impl State {
-    /// Of two Networks in a namespace, the older counts.
     pub fn accepted_network(&self, key: &Key) -> Result<&NetworkSpec, Objection> {
         let network = self
             .networks
             .get(key)
             .ok_or_else(|| ("NetworkNotFound", format!("there is no Network {}", Quoted(&key.name))))?;
-        match self.networks.within(Some(&key.namespace)).min_by_key(|(_, network)| network.created_at) {
-            Some((first, _)) if first != key => {
-                Err(("DuplicateNetwork", format!("the namespace has the Network {} already", first.name)))
-            }
-            _ => network.spec.as_ref().map_err(|why| ("Unreadable", why.clone())),
+        let all = self.networks.within(Some(&key.namespace)).map(|(key, network)| (network.created_at, &*key.name));
+        match refuse_network(&key.name, all) {
+            Some(why) => Err(("DuplicateNetwork", why)),
+            None => network.spec.as_ref().map_err(|why| ("Unreadable", why.clone())),
         }
     }
 

@@ -47,14 +47,14 @@ impl Cached for Tenant {
 
     fn read(object: &DynamicObject) -> Self {
         let (spec, status) = (&object.data["spec"], &object.data["status"]);
-        // While a container is resized, the scheduler counts the most that it has or is to get.
+        let is_infeasible = status["resize"] == "Infeasible"
+            || items(&status["conditions"]).any(|it| it["type"] == "PodResizePending" && it["reason"] == "Infeasible");
         let requests = |container: &Value, statuses: &str| {
-            let mut requests = load(&container["resources"]["requests"]);
-            if let Some(status) = items(&status[statuses]).find(|status| status["name"] == container["name"]) {
-                requests.raise_to(&load(&status["resources"]["requests"]));
-                requests.raise_to(&load(&status["allocatedResources"]));
-            }
-            requests
+            let wanted = load(&container["resources"]["requests"]);
+            let status =
+                items(&status[statuses]).find(|it| it["name"] == container["name"] && it["resources"].is_object());
+            let given = status.map(|it| [&it["resources"]["requests"], &it["allocatedResources"]].map(load));
+            wanted.while_resized(given, is_infeasible)
         };
         let init =
             |container: &Value| (requests(container, "initContainerStatuses"), container["restartPolicy"] == "Always");

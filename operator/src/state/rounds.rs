@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::Deserialize as _;
+use spawngate_core::admission::ceiling;
 use spawngate_core::capacity::{Ledger, Load, Need, Room};
 use spawngate_core::minigame::{Line, Supply, Warm};
 
@@ -99,7 +100,7 @@ impl State {
         else {
             return Supply::default();
         };
-        let ceiling = template.group.max_instances.unwrap_or(u32::MAX);
+        let ceiling = ceiling(template.group.scaling, template.group.max_instances);
         Supply {
             need: Need { load: Load::of_game(&resources), constraints: template.constraints() },
             warm: self.pool(game).iter().filter(|(_, warm)| warm.merit().is_some()).count(),

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use spawngate_core::api::{ServerInfo, WatchEvent, WorldInfo};
 use spawngate_core::lifecycle::Cause;
 use spawngate_core::names::CLAIM_SUFFIX;
+use spawngate_core::text::word;
 use tokio::sync::broadcast;
 
 use super::{Member, State};
 use crate::cluster::Key;
-use crate::crd::word;
+
 use crate::reconcile::SYNCED;
 
 /// A watcher that falls this far behind gets the whole list again.

@@ -23,18 +23,26 @@ pub struct ControlPlane {
     pub(crate) replicas: crate::agent::Replicas,
     api_server: Mutex<Process>,
     api_server_flags: Vec<String>,
-    _others: Vec<Process>,
+    /// The controller manager is the last.
+    others: Vec<Process>,
     _nodes: AbortOnDropHandle<()>,
 }
 
 impl ControlPlane {
     /// Starts afresh in `folder`.
     pub fn start(folder: &Path) -> Self {
+        Self::of_release(Path::new(""), folder)
+    }
+
+    /// The same, with Kubernetes' programs from the folder `release`.
+    pub fn of_release(release: &Path, folder: &Path) -> Self {
         _ = fs::remove_dir_all(folder);
         fs::create_dir_all(folder).unwrap();
         fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700)).unwrap();
-        let start =
-            |program: &str, flags: &[String]| Process::start(program, flags, folder.join(format!("{program}.log")));
+        let start = |name: &str, flags: &[String]| {
+            let program = if name == "etcd" { name.into() } else { release.join(name) };
+            Process::start(program, flags, folder.join(format!("{name}.log")))
+        };
         let flags = |text: String| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
         let [port, clients, peers] = [free_port(), free_port(), free_port()];
         let token: String = std::iter::repeat_with(fastrand::alphanumeric).take(32).collect();
@@ -82,7 +90,7 @@ impl ControlPlane {
             replicas,
             api_server: Mutex::new(api_server),
             api_server_flags,
-            _others: others,
+            others,
             _nodes: nodes,
         };
         plane.await_policy();
@@ -114,6 +122,11 @@ impl ControlPlane {
         *api_server =
             Process::start("kube-apiserver", &self.api_server_flags, self.folder.join("kube-apiserver-2.log"));
         await_ready(&self.admin, &mut api_server);
+    }
+
+    /// Ends the controller manager for good.
+    pub fn stop_controllers(&mut self) {
+        self.others.last_mut().unwrap().kill();
     }
 
     /// Makes a namespace that admits only `restricted` pods.

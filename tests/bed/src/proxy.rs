@@ -77,11 +77,11 @@ impl Proxy {
         *self.shared.watch_delay.lock().unwrap() = delay;
     }
 
-    /// The calls since this was last asked, but for those on the lease.
+    /// The calls since this was last asked, but for those on the lease, and the watches that are renewed.
     pub fn take_calls(&self) -> Vec<String> {
         std::mem::take(&mut *self.shared.calls.lock().unwrap())
             .into_iter()
-            .filter(|call| !call.contains("/leases"))
+            .filter(|call| !call.contains("/leases") && !call.contains("watch=true"))
             .collect()
     }
 }

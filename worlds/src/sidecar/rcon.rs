@@ -41,7 +41,9 @@ impl Saving {
             let mut console = connect(&login).await?;
             self.paused = Some(login);
             exchange(&mut console, 2, COMMAND, "save-off").await?;
-            exchange(&mut console, 3, COMMAND, "save-all flush").await
+            // Folia has no such command.
+            let is_unknown = exchange(&mut console, 3, COMMAND, "save-all flush").await?.starts_with(b"Unknown");
+            if is_unknown { Err(io::Error::other("the server does not know save-all")) } else { Ok(()) }
         };
         timeout(PAUSE_LIMIT, pause).await?
     }
@@ -50,7 +52,7 @@ impl Saving {
         let Some(login) = &self.paused else { return };
         let resume = async { exchange(&mut connect(login).await?, 2, COMMAND, "save-on").await };
         match timeout(RESUME_LIMIT, resume).await.unwrap_or_else(|late| Err(late.into())) {
-            Ok(()) => self.paused = None,
+            Ok(_) => self.paused = None,
             Err(error) => tracing::warn!("cannot send save-on, and will try again: {error}"),
         }
     }
@@ -70,7 +72,7 @@ async fn connect(login: &Login) -> io::Result<TcpStream> {
     Ok(console)
 }
 
-async fn exchange(console: &mut TcpStream, id: i32, kind: i32, body: &str) -> io::Result<()> {
+async fn exchange(console: &mut TcpStream, id: i32, kind: i32, body: &str) -> io::Result<Vec<u8>> {
     let length = i32::try_from(body.len() + 10).map_err(io::Error::other)?;
     // In one write: the vanilla server takes each read for one packet.
     console
@@ -78,20 +80,21 @@ async fn exchange(console: &mut TcpStream, id: i32, kind: i32, body: &str) -> io
         .await?;
     loop {
         match receive(console).await? {
-            (-1, _) => return Err(io::Error::other("it refuses the password in server.properties")),
+            (-1, ..) => return Err(io::Error::other("it refuses the password in server.properties")),
             // Some servers send an empty answer ahead of the one to a login.
-            (answered, answer) if answered == id && (kind != LOGIN || answer == COMMAND) => return Ok(()),
+            (answered, answer, text) if answered == id && (kind != LOGIN || answer == COMMAND) => return Ok(text),
             _ => {}
         }
     }
 }
 
-/// The id and the kind of the next packet.
-pub async fn receive(console: &mut (impl AsyncRead + Unpin)) -> io::Result<(i32, i32)> {
+/// The id, the kind and the text of the next packet.
+pub async fn receive(console: &mut (impl AsyncRead + Unpin)) -> io::Result<(i32, i32, Vec<u8>)> {
     let length @ 10..=0x1_0000 = console.read_u32_le().await? else {
         return Err(io::Error::other("its answer is not RCON"));
     };
-    let header = (console.read_i32_le().await?, console.read_i32_le().await?);
-    console.read_exact(&mut vec![0; length as usize - 8]).await?;
-    Ok(header)
+    let (id, kind, mut text) =
+        (console.read_i32_le().await?, console.read_i32_le().await?, vec![0; length as usize - 8]);
+    console.read_exact(&mut text).await?;
+    Ok((id, kind, text))
 }

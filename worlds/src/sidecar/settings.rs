@@ -26,6 +26,9 @@ pub struct Settings {
     /// The paths that are the world, one a line; with none, all are
     #[arg(long, env = "SPAWNGATE_KEEP", default_value = "")]
     keep: String,
+    /// The worlds that are not saved, one a line; any other is, whatever the paths to keep
+    #[arg(long, env = "SPAWNGATE_REPLACE", default_value = "")]
+    replace: String,
     /// Paths that are never synced, one a line
     #[arg(long, env = "SPAWNGATE_SKIP", default_value = "")]
     skip: String,
@@ -77,7 +80,7 @@ impl Settings {
         let site = Site {
             pod: self.pod_uid.clone(),
             data: self.data.clone(),
-            selection: Selection { keep: entries(&self.keep), skip },
+            selection: Selection { keep: entries(&self.keep), replace: entries(&self.replace), skip },
             state: self.state.path.clone(),
             retention: self.retention,
             progress: Progress::default(),

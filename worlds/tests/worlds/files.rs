@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, UNIX_EPOCH};
 
 use rustix::fs::{CWD, FileType, Mode, mknodat};
-use spawngate_worlds::{Error, Import, Progress, Selection, Session};
+use spawngate_worlds::{Error, Import, Progress, Selection, Session, Site};
 
 use crate::faulty::Fate;
 use crate::region;
@@ -92,8 +92,11 @@ async fn a_changed_region_sends_only_what_changed_and_long_play_does_not_swell_t
 async fn only_what_keep_lists_is_synced_and_a_narrower_keep_loses_nothing() {
     let yard = Yard::with(1).await;
     let mut site = yard.site("pod", last(1));
-    site.selection =
-        Selection { keep: strings(&["plugins/*/data", "*.json"]), skip: strings(&["plugins/a/data/maps"]) };
+    site.selection = Selection {
+        keep: strings(&["plugins/*/data", "*.json"]),
+        skip: strings(&["plugins/a/data/maps"]),
+        replace: Vec::new(),
+    };
     let mut session = Session::open(&yard.world, &site).await.unwrap();
     let mut wanted = version(1);
     for path in ["plugins/a/data/x", "plugins/a/data/maps2", "ops.json"] {
@@ -116,6 +119,33 @@ async fn only_what_keep_lists_is_synced_and_a_narrower_keep_loses_nothing() {
         ["empty", "region/later", "version"].map(Path::new)
     );
     assert_eq!(std::fs::read(site.data.join("world/region/later")).unwrap(), b"mounted");
+}
+
+#[tokio::test]
+async fn a_world_that_keep_forgets_is_saved_unless_replace_lists_it() {
+    let yard = Yard::with(0).await;
+    let selection = Selection { keep: strings(&["world"]), replace: strings(&["arena*"]), skip: Vec::new() };
+    let pod = async |name| {
+        let site = Site { selection: selection.clone(), ..yard.site(name, last(1)) };
+        (Session::open(&yard.world, &site).await.unwrap(), site)
+    };
+    let stored = async || export(&yard.world, None).await.unwrap().into_keys().collect::<Vec<_>>();
+    let saved = ["survival/level.dat", "world_nether/DIM-1/r.0.0.mca", "world_nether/level.dat_old"];
+    let (mut session, site) = pod("first").await;
+    for path in saved.into_iter().chain(["arena1/level.dat", "logs/latest.log"]) {
+        write(&site.data, path, path);
+    }
+    session.snapshot(None).await.unwrap();
+    assert_eq!(stored().await, saved.map(Path::new));
+
+    let (mut session, next) = pod("next").await;
+    std::fs::remove_dir_all(next.data.join("world_nether")).unwrap();
+    assert_eq!(session.snapshot(None).await.unwrap().files_read, 0);
+    assert_eq!(stored().await, [Path::new(saved[0])]);
+
+    let selection = Selection { keep: strings(&["survival", "arena1"]), ..Selection::default() };
+    let report = yard.world.import(&site.data, &Import { selection, force: true, ..Import::default() }).await;
+    assert_eq!(report.unwrap().skipped, [r#""world_nether" is a world, and is not among the paths to keep"#]);
 }
 
 #[tokio::test]

@@ -175,7 +175,7 @@ fn console(pod: &mut Pod, mut hear: impl FnMut(&str) -> bool + Send + 'static) -
     let port = listener.local_addr().unwrap().port();
     write(&pod.data, "server.properties", format!("enable-rcon=true\nrcon.port={port}\nrcon.password=pass\\=word\n"));
     pod.env.extend([("SPAWNGATE_SNAPSHOTS", "timer".into()), ("SPAWNGATE_SNAPSHOT_SECONDS", "1".into())]);
-    let noted = heard.clone();
+    let (noted, is_folia) = (heard.clone(), pod.env.get("TYPE").is_some_and(|name| name == "FOLIA"));
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten().take(100) {
             let mut packet = [0; 1460];
@@ -188,7 +188,11 @@ fn console(pod: &mut Pod, mut hear: impl FnMut(&str) -> bool + Send + 'static) -
                         break;
                     }
                 }
-                _ = stream.write_all(&[&[10, 0, 0, 0], id, &[2 * u8::from(is_login), 0, 0, 0, 0, 0]].concat());
+                let text: &[u8] =
+                    if is_folia && body.starts_with("save-all") { b"Unknown or incomplete command" } else { b"" };
+                let [length, kind] =
+                    [10 + u32::try_from(text.len()).unwrap(), 2 * u32::from(is_login)].map(u32::to_le_bytes);
+                _ = stream.write_all(&[&length, id, &kind, text, &[0, 0]].concat());
             }
         }
     });
@@ -209,6 +213,17 @@ async fn a_timed_snapshot_holds_what_the_flush_wrote_and_not_what_came_after() {
     pod.await_status(|status| status.generation >= 2);
     assert_eq!(heard.lock().unwrap()[..3], ["save-off", "save-all flush", "save-on"]);
     assert!(export(&node.world, Some(2)).await.unwrap() == version(2));
+}
+
+#[tokio::test]
+async fn a_server_that_cannot_flush_gets_its_snapshots_and_a_warning() {
+    let node = Node::with(1).await;
+    let mut pod = node.pod("pod");
+    pod.env.insert("TYPE", "FOLIA".into());
+    console(&mut pod, |_| true);
+    pod.start();
+    play(&pod.data, 2);
+    pod.await_status(|status| status.generation >= 2 && status.message.contains("does not know save-all"));
 }
 
 #[tokio::test]

@@ -26,9 +26,7 @@ public final class Spawngate {
      * @throws RefusedException if the text cannot be read
      */
     public static Rules prepare(String objects) {
-        // The module takes an array, in which it unpacks a List.
-        boolean single = Text.checked("objects", objects).stripLeading().startsWith("{");
-        return new Rules(GuestPool.prepared((single ? "[" + objects + "]" : objects).getBytes(UTF_8)));
+        return new Rules(GuestPool.prepared(Text.checked("objects", objects).getBytes(UTF_8)));
     }
 
     /** Gives a quantity as Kubernetes would write it back: {@code 7168Mi} is {@code 7Gi}. */

@@ -1,11 +1,11 @@
-//! From a path to the service, and back to JSON.
+//! From a request to the service, and back to JSON.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::{Body, Bytes};
 use axum::extract::{Query, Request};
-use axum::http::{Method, StatusCode};
+use axum::http::StatusCode;
 use axum::response::Response;
 use serde::{Deserialize, Serialize};
 use spawngate_core::access::Target;
@@ -13,88 +13,17 @@ use spawngate_core::answer::{Refusal, write_ok};
 use spawngate_core::api::{Call, Listing, Op};
 use spawngate_core::history::HistoryCall;
 use spawngate_core::minigame::RoundCall;
-use spawngate_core::text::{Printable, Quoted};
+use spawngate_core::text::Printable;
 use spawngate_core::{Code, Kind, RULES_VERSION};
 
+use super::route::Route;
 use super::{json, openapi, watch};
+use crate::door::Caller;
 use crate::door::Door;
-use crate::door::auth::Caller;
 use crate::term::Term;
 
 const LONGEST_BODY: usize = 64 << 10;
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Route {
-    Decide(Op),
-    Round,
-    RestorePoints,
-    Restore,
-    Snapshot,
-    Servers,
-    Watch,
-    OpenApi,
-}
-
-impl Route {
-    pub fn all() -> impl Iterator<Item = Self> {
-        Op::ALL.map(Self::Decide).into_iter().chain([
-            Self::Round,
-            Self::RestorePoints,
-            Self::Restore,
-            Self::Snapshot,
-            Self::Servers,
-            Self::Watch,
-            Self::OpenApi,
-        ])
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Decide(op) => op.name(),
-            Self::Round => "round",
-            Self::RestorePoints => "restore-points",
-            Self::Restore => "restore",
-            Self::Snapshot => "snapshot",
-            Self::Servers => "servers",
-            Self::Watch => "watch",
-            Self::OpenApi => "openapi.json",
-        }
-    }
-
-    pub fn method(self) -> Method {
-        if matches!(self, Self::Decide(_) | Self::Round | Self::RestorePoints | Self::Restore) {
-            Method::POST
-        } else {
-            Method::GET
-        }
-    }
-
-    /// The keys that its query may have.
-    pub fn parameters(self) -> &'static [&'static str] {
-        match self {
-            Self::Snapshot => &["namespace", "full"],
-            Self::Servers => &["namespace", "group", "worlds"],
-            Self::Watch => &["namespace", "group", "server"],
-            Self::Decide(_) | Self::Round | Self::RestorePoints | Self::Restore | Self::OpenApi => &[],
-        }
-    }
-
-    pub fn of(request: &Request) -> Result<Self, Refusal> {
-        let (path, query) = (request.uri().path(), request.uri().query().unwrap_or_default());
-        let bad = |message| Err(Refusal::new(Code::BadRequest, message));
-        let Some(route) = Self::all().find(|route| path.strip_prefix("/v1/") == Some(route.name())) else {
-            return bad(format!("there is no {}; /v1/openapi.json lists the paths", Quoted(path)));
-        };
-        let mut keys = query.split('&').filter_map(|pair| pair.split('=').next()).filter(|key| !key.is_empty());
-        // `?dryRun=true` must not be passed over, and start a server.
-        match keys.find(|key| !route.parameters().contains(key)) {
-            _ if request.method() != route.method() => bad(format!("{path} takes {}", route.method())),
-            Some(key) => bad(format!("{path} takes no {} in its query", Quoted(key))),
-            None => Ok(route),
-        }
-    }
-}
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]

@@ -1,4 +1,4 @@
-//! Who is calling, how often, and what RBAC lets them do.
+//! Knows each caller by its token, counts its calls, and asks RBAC what it may do.
 
 use std::net::IpAddr;
 use std::num::NonZeroU32;
@@ -12,17 +12,17 @@ use moka::future::Cache;
 use serde::Deserialize as _;
 use serde_json::{Value, json};
 use spawngate_core::Code;
-use spawngate_core::access::{Plugin, Target};
+use spawngate_core::access::Target;
 use spawngate_core::answer::Refusal;
 use spawngate_core::names::API_GROUP;
 use spawngate_core::text::Quoted;
 use spawngate_core::visibility::Audience;
 
+use super::caller::{Caller, Digest, Identity};
 use crate::cluster::{Cluster, Key, Resource, Write};
 use crate::digest::digest;
-use crate::pod::{AUDIENCE, PROXY_ACCOUNT, SERVICE_ACCOUNT};
+use crate::pod::{AUDIENCE, SERVICE_ACCOUNT};
 use crate::replica::Replica;
-use crate::state::State;
 use crate::term::Term;
 
 const TOKEN_REVIEWS: Resource =
@@ -35,73 +35,6 @@ const MEMORY: Duration = Duration::from_secs(30);
 const DENIAL_MEMORY: Duration = Duration::from_secs(2);
 const REMEMBERED: u64 = 50_000;
 const LONGEST_TOKEN: usize = 16 << 10;
-
-type Digest = [u8; 32];
-
-pub struct Caller {
-    user: UserInfo,
-    digest: Digest,
-    /// What its rate is counted under. Each pod of one ServiceAccount has its own.
-    identity: String,
-    token: String,
-    /// The token was made for us, and not for the API server.
-    has_our_audience: bool,
-}
-
-/// The pod that a token is bound to.
-pub struct Identity {
-    pub pod: Key,
-    pub pod_uid: String,
-    pub group: String,
-    /// Its Server's, unless it is a proxy.
-    pub server_uid: Option<String>,
-}
-
-impl Identity {
-    /// What its plugins are held to. A proxy's are held to nothing.
-    pub fn plugin(&self, state: &State) -> Option<Plugin<'_>> {
-        self.server_uid.as_ref().map(|_| state.rules.plugin(Some(&self.pod.namespace), &self.group, &self.pod.name))
-    }
-}
-
-impl Caller {
-    fn extra(&self, key: &str) -> Option<&str> {
-        self.user.extra.as_ref()?.get(&format!("authentication.kubernetes.io/{key}"))?.first().map(String::as_str)
-    }
-
-    pub fn is_backend(&self) -> bool {
-        self.account().is_some_and(|(_, name)| name == SERVICE_ACCOUNT)
-    }
-
-    /// A ServiceAccount's namespace and name.
-    fn account(&self) -> Option<(&str, &str)> {
-        self.user.username.as_ref()?.strip_prefix("system:serviceaccount:")?.split_once(':')
-    }
-
-    /// The account, the pod's labels and the session must all agree on what the caller is.
-    pub fn as_agent(&self, state: &State, audience: Audience) -> Result<Identity, Refusal> {
-        let (account, role) =
-            if audience == Audience::Proxy { (PROXY_ACCOUNT, "proxy") } else { (SERVICE_ACCOUNT, "server") };
-        let unknown = |why: &str| Refusal::new(Code::Unauthenticated, format!("this token {why}"));
-        let (namespace, name) = self
-            .account()
-            .filter(|_| self.has_our_audience)
-            .ok_or_else(|| unknown("lacks the audience spawnery-operator"))?;
-        let key = Key::new(namespace, self.extra("pod-name").unwrap_or_default());
-        let pod = state.pods.get(&key).filter(|pod| Some(&*pod.uid) == self.extra("pod-uid"));
-        let pod =
-            pod.ok_or_else(|| unknown("is not that of a present pod with the label spawnery.cloud/managed-by"))?;
-        let server = state.servers.get(&key).filter(|server| pod.owner.as_ref() == Some(&server.uid));
-        if name != account || pod.role != role || server.is_some() == (audience == Audience::Proxy) {
-            let message = format!(
-                "this is for a {role}'s pod: one with the account {account} and the label spawnery.cloud/role={role}"
-            );
-            return Err(Refusal::new(Code::Forbidden, message));
-        }
-        let group = server.map_or(&pod.group, |server| &server.parent).clone();
-        Ok(Identity { pod: key, pod_uid: pod.uid.clone(), group, server_uid: server.map(|server| server.uid.clone()) })
-    }
-}
 
 pub struct Gate {
     cluster: Cluster,

@@ -1,12 +1,13 @@
-//! Asks a server for its player count with Minecraft's server-list ping, which every server answers.
+//! Keeps asking a server for its player count.
+
+mod protocol;
 
 use std::io;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::Deserialize;
-use tokio::io::{AsyncRead, AsyncReadExt as _, AsyncWriteExt as _, BufReader};
+use tokio::io::{AsyncWriteExt as _, BufReader};
 use tokio::net::TcpStream;
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
@@ -19,9 +20,6 @@ use crate::time;
 const TIMEOUT: Duration = Duration::from_secs(3);
 /// The period while a server is about to become Ready, or to be left by its players.
 const EAGER: Duration = Duration::from_millis(250);
-/// The protocol allows 32,767 characters, icon included. Modded servers pass that.
-const LONGEST_STATUS: u32 = 1 << 20;
-
 /// Pings one pod until it is dropped.
 pub struct Pinger {
     eager: watch::Sender<bool>,
@@ -63,12 +61,7 @@ async fn run(term: Arc<Term>, key: Key, uid: String, address: SocketAddr, mut ea
             }
             let has_agent = state.pods.get(&key).is_some_and(|pod| !pod.needs_ping);
             let counts = state.notes.entry(key.clone()).or_default().counts.get_or_insert_default();
-            *counts = match answer {
-                Ok(Ok(players)) if has_agent => counts.confirmed(sent_at, players),
-                Ok(Ok(players)) => counts.answered(sent_at, players),
-                _ if has_agent => *counts,
-                _ => counts.unanswered(sent_at),
-            };
+            *counts = counts.pinged(sent_at, answer.ok().and_then(Result::ok), has_agent);
             state.wake_server(&key);
         }
         let period = if *eager.borrow() { EAGER.min(interval) } else { interval };
@@ -76,48 +69,8 @@ async fn run(term: Arc<Term>, key: Key, uid: String, address: SocketAddr, mut ea
     }
 }
 
-/// The players online, unless the server hides that.
 async fn ping(address: SocketAddr) -> io::Result<Option<u32>> {
-    #[derive(Deserialize)]
-    struct Status {
-        players: Option<Players>,
-    }
-    #[derive(Deserialize)]
-    struct Players {
-        online: Option<i64>,
-    }
-
-    let host = address.ip().to_string();
-    let short = |length: usize| u8::try_from(length).map_err(io::Error::other);
-    // Packet 0, protocol version -1 ("any"), the host and port, and the next state, 1 (status). Then an empty packet 0.
-    let handshake =
-        [&[0, 0xff, 0xff, 0xff, 0xff, 0x0f, short(host.len())?], host.as_bytes(), &address.port().to_be_bytes(), &[1]]
-            .concat();
     let mut stream = BufReader::with_capacity(1024, TcpStream::connect(address).await?);
-    stream.write_all(&[&[short(handshake.len())?], &*handshake, &[1, 0]].concat()).await?;
-
-    let (_packet_length, id, length) =
-        (varint(&mut stream).await?, varint(&mut stream).await?, varint(&mut stream).await?);
-    if id != 0 || length > LONGEST_STATUS {
-        return Err(io::ErrorKind::InvalidData.into());
-    }
-    let mut json = Vec::new();
-    stream.take(length.into()).read_to_end(&mut json).await?;
-    let status: Status = serde_json::from_slice(&json)?;
-    Ok(status
-        .players
-        .and_then(|players| players.online?.try_into().ok())
-        .filter(|&players| i32::try_from(players).is_ok()))
-}
-
-async fn varint(stream: &mut (impl AsyncRead + Unpin)) -> io::Result<u32> {
-    let mut value = 0;
-    for shift in [0, 7, 14, 21, 28] {
-        let byte = stream.read_u8().await?;
-        value |= u32::from(byte & 0x7f) << shift;
-        if byte < 0x80 {
-            return Ok(value);
-        }
-    }
-    Err(io::ErrorKind::InvalidData.into())
+    stream.write_all(&protocol::request(address)?).await?;
+    protocol::players(stream).await
 }
