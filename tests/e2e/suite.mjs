@@ -6,6 +6,7 @@ import { worldsOnClaims } from "./cases/claims.mjs";
 import { installing } from "./cases/install.mjs";
 import { minigames } from "./cases/minigames.mjs";
 import { networkPolicy } from "./cases/network-policy.mjs";
+import { followingTheReadme } from "./cases/readme.mjs";
 import { uninstalling } from "./cases/uninstall.mjs";
 import { upgrading } from "./cases/upgrade.mjs";
 import { keepEvidence } from "./support/evidence.mjs";
@@ -21,6 +22,7 @@ after(() => {
   stopAll();
 });
 
+describe("following the README", () => followingTheReadme(services));
 describe("installing", installing);
 describe("with a proxy", () => {
   before(deployProxy);

@@ -1,13 +1,11 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { apply, GAMES, get, helm, kubectl, SYSTEM } from "../support/cluster.mjs";
+import { apply, GAMES, get, kubectl, SYSTEM } from "../support/cluster.mjs";
 import { ask, connect, token } from "../support/command.mjs";
 import { network, onDemand } from "../support/manifests.mjs";
 import { OPERATOR_LAYER } from "../support/operator-image.mjs";
 import { run } from "../support/process.mjs";
-import { scratch } from "../support/project.mjs";
 import { install, packageChart } from "../support/release.mjs";
-import { BIN, KUBECONFIG } from "../support/settings.mjs";
 
 export function installing() {
   it("the packaged chart installs with its default values", async () => {
@@ -24,14 +22,6 @@ export function installing() {
     assert.match(await exec("spawngate", "--version"), /^spawngate /);
     assert.match(await exec("spawngate-worlds", "--version"), /^spawngate-worlds /);
     assert.match(await run("tar", ["-tvf", OPERATOR_LAYER]), /^-rwx--x--x 0\/0 .*\/spawngate-worlds$/m);
-  });
-
-  it("the commands of its notes connect the command", async () => {
-    const commands = (await helm("get", "notes", "spawngate", "-n", SYSTEM)).match(/^ {2}\S.*$/gm);
-    const retried = "for _ in $(seq 40); do spawngate list && exit; sleep 0.5; done; exit 1";
-    const script = ["set -e", "trap 'kill $!' EXIT", ...commands, retried].join("\n");
-    const env = { KUBECONFIG, PATH: `${BIN}:${process.env.PATH}` };
-    assert.match(await run("bash", ["-c", script], { cwd: scratch("notes"), env }), /^no servers$/m);
   });
 
   it("a shop may start, a proxy may also list, and only an admin may delete", async () => {

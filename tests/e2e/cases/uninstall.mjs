@@ -1,15 +1,13 @@
 import assert from "node:assert/strict";
-import { readFile } from "node:fs/promises";
 import { it } from "node:test";
+import { followOnNode } from "../support/admin.mjs";
 import { apply, get, helm, kubectl, list, SYSTEM } from "../support/cluster.mjs";
 import { connect, start } from "../support/command.mjs";
 import { onDemand } from "../support/manifests.mjs";
+import { ON_NODE } from "../support/manual.mjs";
 import { Player } from "../support/player.mjs";
-import { run } from "../support/process.mjs";
-import { inProject } from "../support/project.mjs";
 import { install, packageChart } from "../support/release.mjs";
 import { valuesFor } from "../support/services.mjs";
-import { KUBECONFIG } from "../support/settings.mjs";
 
 const uninstall = () => helm("uninstall", "spawngate", "-n", SYSTEM, "--wait", "--timeout=90s");
 const states = async (kinds) => (await list(kinds)).map(({ metadata }) => [metadata.uid, metadata.deletionTimestamp]);
@@ -34,10 +32,8 @@ export function uninstalling(services) {
   });
 
   it("the manual's steps remove all but the worlds", async () => {
-    const manual = await readFile(inProject("docs/install.md"), "utf8");
-    const steps = manual.match(/^## Uninstalling$.*?^```sh\n(.*?)^```$/ms)[1];
     const claims = await states("pvc");
-    await run("bash", ["-ec", steps], { env: { KUBECONFIG }, timeout: 180_000 });
+    await followOnNode(ON_NODE.uninstall);
     assert.doesNotMatch(await kubectl("get", "crds", "-o", "name"), /spawnery/);
     assert.deepEqual(await list("pods", "-l", "spawnery.cloud/role=server"), []);
     assert.deepEqual(await states("pvc"), claims);

@@ -26,6 +26,11 @@ server.on("newPlayer", (player) =>
   player.on("spawned", () => player.chat(`welcome to ${process.env.SPAWNERY_SERVER}`)),
 );
 
+if (process.env.SPAWNERY_OPERATOR_ENDPOINT) {
+  const { attend } = await import("./agent.mjs");
+  attend("ServerSession", () => server.players.length);
+}
+
 if (process.env.MINIGAME_PARTICIPANTS_FILE) {
   const playing = participants(process.env.MINIGAME_PARTICIPANTS_FILE);
   const tell = async (player) =>

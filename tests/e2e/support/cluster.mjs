@@ -2,8 +2,9 @@
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { background, run } from "./process.mjs";
-import { KUBECONFIG } from "./settings.mjs";
+import { path, required } from "./settings.mjs";
 
+export const KUBECONFIG = path(required("SPAWNGATE_E2E_KUBECONFIG", "the kubeconfig of an empty one-node cluster"));
 export const GAMES = "minecraft";
 export const SYSTEM = "spawngate-system";
 

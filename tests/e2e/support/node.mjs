@@ -21,11 +21,13 @@ export async function prepareNode() {
   const spec = { hostPID: true, automountServiceAccountToken: false, containers: [container], volumes };
   await apply({ apiVersion: "v1", kind: "Pod", metadata: { namespace: NAMESPACE, name: POD }, spec });
   await kubectl("-n", NAMESPACE, "wait", "--for=condition=Ready", `pod/${POD}`, "--timeout=120s");
-  await addVolumes(["a", "b", "c", "d", "e"].map((name) => `${VOLUMES}/${name}`));
+  // The last is for examples/, which name no class.
+  await addVolumes([...Array(5).fill(STORAGE_CLASS), ""]);
 }
 
 /** Not every cluster has a provisioner. */
-async function addVolumes(paths) {
+async function addVolumes(classes) {
+  const paths = classes.map((_, index) => `${VOLUMES}/${index}`);
   await onNode((paths) => paths.map((path) => require("node:fs").mkdirSync(path)), paths);
   const anyNode = { matchExpressions: [{ key: "kubernetes.io/hostname", operator: "Exists" }] };
   const volume = (path, index) => ({
@@ -33,7 +35,7 @@ async function addVolumes(paths) {
     kind: "PersistentVolume",
     metadata: { name: `${STORAGE_CLASS}-${index}` },
     spec: {
-      storageClassName: STORAGE_CLASS,
+      storageClassName: classes[index],
       capacity: { storage: "2Gi" },
       accessModes: ["ReadWriteOnce"],
       local: { path },
@@ -43,11 +45,15 @@ async function addVolumes(paths) {
   await apply(...paths.map(volume));
 }
 
+export async function nodeAddress() {
+  const [node] = await list("nodes");
+  return node.status.addresses.find(({ type }) => type === "InternalIP").address;
+}
+
 /** This machine's address on the node's network, which pods can reach. Connecting a UDP socket sends nothing. */
 export async function addressForPods() {
-  const [node] = await list("nodes");
   const socket = createSocket("udp4");
-  socket.connect(9, node.status.addresses.find(({ type }) => type === "InternalIP").address);
+  socket.connect(9, await nodeAddress());
   await once(socket, "connect");
   const { address } = socket.address();
   socket.close();

@@ -21,13 +21,13 @@ export class Player {
   /** Each visit has a new name by default, because flying-squid cannot load an inventory that it saved. */
   static async join(server, username = `player${++visits}`) {
     const { port, close } = await entrance(server);
-    const options = { host: "127.0.0.1", port, fakeHost: server, username, version: VERSION, auth: "offline" };
-    const player = new Player(mineflayer.createBot({ ...options, checkTimeoutInterval: 90_000 }), close);
+    const player = new Player({ host: "127.0.0.1", port, fakeHost: server, username }, close);
     await player.hears(`welcome to ${server}`);
     return player;
   }
 
-  constructor(bot, close) {
+  constructor(options, close = () => {}) {
+    const bot = mineflayer.createBot({ ...options, version: VERSION, auth: "offline", checkTimeoutInterval: 90_000 });
     this.#bot = bot;
     bot.on("messagestr", (text) => this.#heard.push(text));
     for (const event of ["kicked", "error", "end"]) {

@@ -21,7 +21,7 @@ function findProcess(uid, argument) {
 export const findWorker = (pod) => onNode(findProcess, pod.metadata.uid, "worker");
 
 /** The same for its game. A pod's status would not do: the kubelet freezes it when the deletion begins. */
-export const findGame = (pod) => onNode(findProcess, pod.metadata.uid, "/app/game.mjs");
+export const findGame = (pod) => onNode(findProcess, pod.metadata.uid, "/app/main.mjs");
 
 export const kill = (pid) => onNode((pid) => process.kill(pid, "SIGKILL"), pid);
 

@@ -5,7 +5,7 @@ import { openSync } from "node:fs";
 import { createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const children = new Set();
+const stoppers = new Set();
 process.on("exit", stopAll);
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
@@ -21,16 +21,28 @@ export function run(program, args, { input = "", env, statuses = [0], ...options
   });
 }
 
-/** Starts a program that runs until it is killed or the tests end. */
+/** Starts a program that runs until it is killed or the tests end. If it is `detached`, its children end with it. */
 export function background(program, args, { log, ...options } = {}) {
   const output = log ? openSync(log, "a") : "pipe";
   const child = spawn(program, args, { stdio: ["ignore", output, output], ...options });
-  children.add(child);
-  return child.on("exit", () => children.delete(child));
+  const stop = () => (options.detached ? killGroup(child.pid) : child.kill("SIGKILL"));
+  stoppers.add(stop);
+  return child.on("exit", () => {
+    stop();
+    stoppers.delete(stop);
+  });
+}
+
+function killGroup(id) {
+  try {
+    process.kill(-id, "SIGKILL");
+  } catch (error) {
+    if (error.code !== "ESRCH") throw error;
+  }
 }
 
 export function stopAll() {
-  for (const child of children) child.kill("SIGKILL");
+  for (const stop of stoppers) stop();
 }
 
 /** Tries `check` until it gives something truthy, and returns that. */

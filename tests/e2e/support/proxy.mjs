@@ -5,8 +5,12 @@ import { TEST_IMAGE } from "./test-image.mjs";
 
 const HOST = `spawngate.${SYSTEM}.svc`;
 
+/** A pod's `hostAliases`, as the cluster may have no DNS. */
+export async function operatorAliases() {
+  return [{ ip: (await get("service", "spawngate", "-n", SYSTEM)).spec.clusterIP, hostnames: [HOST] }];
+}
+
 export async function deployProxy() {
-  const service = await get("service", "spawngate", "-n", SYSTEM);
   const container = {
     name: "proxy",
     image: TEST_IMAGE,
@@ -32,8 +36,7 @@ export async function deployProxy() {
       serviceAccountName: "spawngate-proxy",
       enableServiceLinks: false,
       terminationGracePeriodSeconds: 1,
-      // The cluster may have no DNS.
-      hostAliases: [{ ip: service.spec.clusterIP, hostnames: [HOST] }],
+      hostAliases: await operatorAliases(),
       securityContext: { runAsNonRoot: true, runAsUser: 1000, seccompProfile: { type: "RuntimeDefault" } },
       containers: [container],
       volumes: [{ name: "spawngate", projected: { sources } }],

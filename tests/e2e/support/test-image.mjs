@@ -14,10 +14,17 @@ const JAVA_MODULES = "java.net.http,java.logging,jdk.crypto.ec,jdk.unsupported";
 const UNUSED = /node_modules\/(@biomejs|@redis|\.bin|minecraft-data\/minecraft-data\/data\/bedrock\/\d[^/]*)$/;
 
 export async function loadTestImage() {
-  await loadImage(TEST_IMAGE, await Promise.all([runtimeLayer(), programLayer()]), {
+  await loadImage([TEST_IMAGE, ...(await namesInExamples())], await Promise.all([runtimeLayer(), programLayer()]), {
     Env: ["PATH=/usr/local/bin:/java/bin", "LD_LIBRARY_PATH=/usr/local/lib", "CLASSPATH=/app:/app/spawngate.jar"],
-    Entrypoint: ["node", "/app/game.mjs"],
+    Entrypoint: ["node", "/app/main.mjs"],
   });
+}
+
+async function namesInExamples() {
+  const read = (name) => readFile(inProject(`examples/${name}.yaml`), "utf8");
+  const texts = await Promise.all(["lobby", "private-servers", "proxy"].map(read));
+  const names = new Set(texts.map((text) => text.match(/^ *image: (\S+)$/m)[1]));
+  return [...names].map((name) => (name.includes(":") ? name : `${name}:latest`));
 }
 
 async function runtimeLayer() {
@@ -58,6 +65,8 @@ async function programLayer() {
   const folder = scratch("programs");
   const app = join(folder, "root/app");
   await cp(join(PACKAGE, "image"), app, { recursive: true });
+  await cp(inProject("operator/proto/agent.proto"), join(app, "agent.proto"));
+  await cp(join(app, "spawnery-slp"), join(folder, "root/usr/local/bin/spawnery-slp"));
   await cp(jar, join(app, "spawngate.jar"));
   await run("javac", ["-Xlint:all", "-Werror", "-cp", "spawngate.jar", "Feed.java", "Heap.java"], { cwd: app });
   return packLayer(join(folder, "root"), join(folder, "layer.tar"));
