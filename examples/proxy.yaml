@@ -44,8 +44,8 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: velocity
-          # Pin the tag that goes with your servers' image.
-          image: ghcr.io/spawnery/velocity
+          # Velocity's version, and the same release of Spawnery as the servers' image.
+          image: ghcr.io/spawnery/velocity:4.2.0-0.34.0
           env:
             - name: SPAWNERY_PROXY
               valueFrom: {fieldRef: {fieldPath: metadata.name}}

@@ -36,7 +36,8 @@ impl Inputs {
             let sizes = json!({"max": max, "nonHeap": generator.pick(&["600Mi", "1.25Gi"])});
             objects.push(group(name, json!({"memberResources": sizes, "maxInstances": 5_000})));
         }
-        let worlds: Vec<_> = (0..2_000 * scale).map(|index| (&groups[index % groups.len()], generator.uuid())).collect();
+        let worlds: Vec<_> =
+            (0..2_000 * scale).map(|index| (&groups[index % groups.len()], generator.uuid())).collect();
         let members = &worlds[..200 * scale];
         objects.extend(members.iter().map(|(group, key)| server(group, key, "Ready")));
         objects.extend(worlds.iter().map(|(group, key)| claim(group, key)));

@@ -1,7 +1,7 @@
 //! Lints and tests everything.
 
 use anyhow::{Result, ensure};
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 
 use crate::tools::{self, WASM_TARGET};
 use crate::{dist, fuzz, install, java, js};
@@ -24,6 +24,7 @@ pub fn all(sh: &Shell, full: bool) -> Result<()> {
     let generated = if full { "100000" } else { "5000" };
     cmd!(sh, "target/debug/fixtures target/fixtures {generated}").run()?;
     cmd!(sh, "npm --prefix {E2E} run test:chart").run()?;
+    on_binaries(sh, cmd!(sh, "npm --prefix {E2E} run test:manual"))?;
     js::test(sh, full)?;
     java::test(sh, full)?;
     fuzz::run(sh, if full { "-runs=300000" } else { "-runs=50000" }, full)?;
@@ -45,7 +46,11 @@ fn real_node(sh: &Shell) -> Result<()> {
         println!("NOT RUN: the tests on a real node, which need SPAWNGATE_E2E_KUBECONFIG. See docs/install.md.");
         return Ok(());
     }
-    Ok(cmd!(sh, "npm --prefix {E2E} test").env("SPAWNGATE_E2E_BIN", sh.current_dir().join("target/debug")).run()?)
+    on_binaries(sh, cmd!(sh, "npm --prefix {E2E} test"))
+}
+
+fn on_binaries(sh: &Shell, tests: Cmd<'_>) -> Result<()> {
+    Ok(tests.env("SPAWNGATE_E2E_BIN", sh.current_dir().join("target/debug")).run()?)
 }
 
 pub fn lint(sh: &Shell) -> Result<()> {
