@@ -34,8 +34,7 @@ pub fn run(args: &Check) -> anyhow::Result<Outcome> {
         "options": args.size.options(),
         "explain": args.explain || !args.output.is_json(),
     });
-    let json =
-        Rules::new(&args.engine)?.eval_against(manifests.to_json().into_bytes(), &serde_json::to_vec(&request)?)?;
+    let json = Rules::new(&args.engine)?.eval_against(&manifests, &serde_json::to_vec(&request)?)?;
     let answer = answer::read::<Accepted>(&json).context("the module's answer cannot be read")?;
     let outcome = render::answer(&args.output, json, &answer, |accepted| render::accepted(accepted, "would start"))?;
     if answer.as_ref().is_err_and(|refusal| {

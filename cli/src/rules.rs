@@ -1,7 +1,8 @@
 //! The rules, linked in or in the module. Both take the same bytes and give the same bytes.
 
 use spawngate_core::answer::write_refusal;
-use spawngate_core::{Snapshot, eval};
+use spawngate_core::eval;
+use spawngate_core::manifests::Manifests;
 
 use crate::args::Engine;
 
@@ -32,13 +33,13 @@ impl Rules {
         Ok(())
     }
 
-    /// The answer to a request against `objects`.
-    pub fn eval_against(&mut self, objects: Vec<u8>, request: &[u8]) -> anyhow::Result<Vec<u8>> {
+    /// The answer to a request against the objects in `manifests`.
+    pub fn eval_against(&mut self, manifests: &Manifests, request: &[u8]) -> anyhow::Result<Vec<u8>> {
         let mut out = Vec::new();
         let prepared = match self {
-            Self::Native => Snapshot::from_json(&objects).map(|snapshot| eval(Some(&snapshot), request, &mut out)),
+            Self::Native => manifests.to_snapshot().map(|snapshot| eval(Some(&snapshot), request, &mut out)),
             #[cfg(feature = "wasm")]
-            Self::Module(module) => match module.prepare(objects)? {
+            Self::Module(module) => match module.prepare(manifests.to_json().into_bytes())? {
                 Ok(objects) => return Ok(module.eval(Some(objects), request)?.to_vec()),
                 Err(refusal) => Err(refusal),
             },

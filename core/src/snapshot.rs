@@ -48,7 +48,7 @@ impl Snapshot {
         }
         let mut snapshot = Self::default();
         each_object(&mut objects.items_or_self(), None, &mut |envelope| snapshot.add(envelope))
-            .map_err(|(_, why)| bad("objects", format!("the objects cannot be read: {why}")))?;
+            .map_err(|(_, why)| unreadable(&why))?;
         Ok(snapshot)
     }
 
@@ -177,6 +177,10 @@ impl Snapshot {
         let named = self.namespaces.iter().filter(move |(name, _)| namespace.is_none_or(|wanted| wanted == *name));
         named.map(|(_, named)| &**named).chain([&self.loose]).flat_map(|named| named.groups.keys()).map(|name| &**name)
     }
+}
+
+pub(crate) fn unreadable(why: &str) -> Refusal {
+    bad("objects", format!("the objects cannot be read: {why}"))
 }
 
 impl Namespace {

@@ -42,7 +42,7 @@ impl Authority {
     /// Reads the CA, or makes it if this is the first replica ever. It waits for the API server.
     pub async fn load(cluster: &Cluster, settings: &Settings) -> anyhow::Result<Self> {
         let (certificate, key) = loop {
-            match current(cluster, settings, &KeyPair::generate()?).await {
+            match current(cluster, settings, &new_key()?).await {
                 Ok(found) => break found,
                 Err(error) => match error.downcast_ref::<Error>() {
                     Some(error) if error.is_status(409) => {}
@@ -148,7 +148,7 @@ fn new_server_config(ca_key: &KeyPair, settings: &Settings) -> anyhow::Result<Ar
     (leaf.is_ca, leaf.use_authority_key_identifier_extension) = (IsCa::ExplicitNoCa, true);
     (leaf.key_usages, leaf.extended_key_usages) =
         (vec![KeyUsagePurpose::DigitalSignature], vec![ExtendedKeyUsagePurpose::ServerAuth]);
-    let key = KeyPair::generate()?;
+    let key = new_key()?;
     let certificate = leaf.signed_by(&key, &Issuer::new(ca_params()?, ca_key))?;
     let key = PrivateKeyDer::Pkcs8(key.serialize_der().into());
     let mut config = ServerConfig::builder_with_provider(provider().into())
@@ -157,6 +157,11 @@ fn new_server_config(ca_key: &KeyPair, settings: &Settings) -> anyhow::Result<Ar
         .with_single_cert(vec![certificate.der().clone()], key)?;
     config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
     Ok(config.into())
+}
+
+/// Each handshake signs once and verifies twice, which takes milliseconds with P-384.
+fn new_key() -> Result<KeyPair, rcgen::Error> {
+    KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)
 }
 
 fn ca_params() -> anyhow::Result<CertificateParams> {

@@ -13,6 +13,8 @@ use crate::table::{Table, time};
 
 const SAMPLES: usize = 200;
 const NODES: usize = 500;
+/// A kubelet reports up to 50.
+const IMAGES: usize = 25;
 const PODS: usize = 10_000;
 
 /// A plugin's two connections, on the channels that start with `prefix`.
@@ -127,5 +129,13 @@ pub fn measure(table: &mut Table) {
     operator = start_operator();
     std::thread::sleep(Duration::from_secs(20));
     compare(table, "with 500 nodes and 10,000 pods", 10.0);
+    let image = |index| {
+        let name = format!("registry.example/games/image-{index}");
+        json!({"names": [format!("{name}@sha256:{index:064x}"), format!("{name}:1.0.0")], "sizeBytes": 300_000_000})
+    };
+    let images = json!({"status": {"images": (0..IMAGES).map(image).collect::<Vec<_>>()}});
+    at_once(NODES - 3, |index| _ = plane.admin.ok("PATCH", &format!("/api/v1/nodes/more-{index}/status"), &images));
+    std::thread::sleep(Duration::from_secs(10));
+    compare(table, "with those nodes reporting 25 images each", 10.0);
     table.at_most("500 nodes and 10,000 pods: peak memory", operator.process.peak_memory(), 150.0, " MiB");
 }

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
+use bytes::Bytes;
 use futures::{StreamExt as _, TryStreamExt as _, stream};
-use object_store::{GetOptions, GetResultPayload};
+use object_store::{GetOptions, GetResultPayload, ObjectStoreExt as _};
 use tokio::task::JoinSet;
 
 use crate::chunk::Chunk;
@@ -18,6 +20,8 @@ use crate::{Error, World, blocking, joined, locked};
 const MAX_GAP: u64 = 512 << 10;
 /// How much is gathered before a thread is woken for it.
 const BATCH: usize = 768 << 10;
+/// It holds the table of a world of some 250 MB.
+const READ_AHEAD: u32 = 256 << 10;
 
 /// Takes checked bytes, in any order: the index of their file, their place in it, and the bytes.
 pub type Sink = Arc<dyn Fn(usize, u64, &[u8]) -> Result<(), Error> + Send + Sync>;
@@ -97,11 +101,22 @@ impl World {
         Root::decode(&self.gather(life, &[root]).await?).ok_or_else(damaged)
     }
 
-    pub(crate) async fn manifest(&self, life: Life, root: Chunk) -> Result<Manifest, Error> {
-        let root = self.root(life, root).await?;
-        let table = self.gather(life, &root.table).await?;
+    pub(crate) async fn manifest(&self, life: Life, place: Chunk) -> Result<Manifest, Error> {
+        let (root, before) = tokio::join!(self.root(life, place), self.read_ahead(life, place));
+        let root = root?;
+        let table = match before.and_then(|before| open_before(place, &before, &root.table)) {
+            Some(table) => table,
+            None => self.gather(life, &root.table).await?,
+        };
         let files = blocking(move || manifest::decode_table(&table)).await.map_err(Error::Damaged)?;
         Ok(Manifest { root, files: Arc::new(files) })
+    }
+
+    /// What lies before a root in its pack. That is mostly its table, which then costs no round trip of its own.
+    async fn read_ahead(&self, life: Life, root: Chunk) -> Option<Bytes> {
+        let range = root.offset.saturating_sub(READ_AHEAD).into()..root.offset.into();
+        let path = Name::Pack(life, root.pack).below(&self.key);
+        tokio::time::timeout(Duration::from_secs(1), self.bucket().objects.get_range(&path, range)).await.ok()?.ok()
     }
 
     async fn gather(&self, life: Life, chunks: &[Chunk]) -> Result<Vec<u8>, Error> {
@@ -115,6 +130,17 @@ impl World {
         self.fetch(life, Arc::new(vec![file]), Arc::new(sink)).await?;
         Ok(std::mem::take(&mut *locked(&whole)))
     }
+}
+
+/// The content of `chunks`, if all of them lie sound in the bytes that end where `root` begins.
+fn open_before(root: Chunk, before: &[u8], chunks: &[Chunk]) -> Option<Vec<u8>> {
+    let Scratch { mut zstd, mut opened } = Scratch::default();
+    for chunk in chunks {
+        let start = before.len().checked_sub(root.offset.checked_sub(chunk.offset)? as usize)?;
+        let stored = before.get(start..start + chunk.stored as usize).filter(|_| chunk.pack == root.pack)?;
+        chunk.open(stored, &mut zstd, &mut opened).then_some(())?;
+    }
+    Some(opened)
 }
 
 fn index(offset: u64) -> usize {

@@ -38,8 +38,19 @@ impl World {
     /// Adds a generation, and drops none. It probes the store first.
     pub async fn import(&self, from: &Path, import: &Import) -> Result<Report, Error> {
         let folder = Folder::open(from, import.selection.clone())?;
-        let (probe, head, scan) = tokio::join!(self.store.probe(), self.head(), folder.scan());
-        let (mut scan, (), (head, _)) = (scan?.unless_empty()?, probe?, head?);
+        let (probe, head, scan) = tokio::join!(self.store.probe_writes(), self.head(), folder.scan());
+        let probe = probe?;
+        let imported = async { self.add_generation(folder, scan?.unless_empty()?, head?.0, import).await };
+        tokio::join!(Box::pin(imported), probe).0
+    }
+
+    async fn add_generation(
+        &self,
+        folder: Folder,
+        mut scan: Scan,
+        head: Option<Head>,
+        import: &Import,
+    ) -> Result<Report, Error> {
         let unlisted = folder.unlisted_worlds(&[]).into_iter();
         scan.skipped
             .splice(..0, unlisted.map(|world| format!("{world:?} is a world, and is not among the paths to keep")));

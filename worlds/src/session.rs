@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+use futures::future::OptionFuture;
 use spawngate_core::history::Writer;
 use spawngate_core::retention::Retention;
 use tokio::sync::oneshot;
@@ -56,10 +57,21 @@ impl Session {
     /// site, it leaves the folder as it is, and needs this pod to be the world's last writer still.
     pub async fn open(world: &World, site: &Site) -> Result<Self, Error> {
         let folder = Folder::open(&site.data, site.selection.clone())?;
+        let probe = OptionFuture::from((!Place::is_live(&site.state)?).then(|| world.store.probe_writes()));
+        let (probe, seen) = tokio::join!(probe, world.head());
+        let probe = OptionFuture::from(probe.transpose()?);
+        tokio::join!(Box::pin(Self::take(world, site, folder, seen)), probe).0
+    }
+
+    /// `seen` is a first look at the world's log.
+    async fn take(
+        world: &World,
+        site: &Site,
+        folder: Folder,
+        mut seen: Result<(Option<Head>, bool), Error>,
+    ) -> Result<Self, Error> {
         for _ in 0..RACES {
-            let probe = async { if Place::is_live(&site.state)? { Ok(()) } else { world.store.probe().await } };
-            let (probe, head) = tokio::join!(probe, world.head());
-            let ((), (head, foreign)) = (probe?, head?);
+            let (head, foreign) = seen?;
             let place = admit(world, site, head.as_ref(), foreign)?;
             let entry = lease::taken(head.as_ref(), Writer::Pod(site.pod.clone()));
             let lease = async { world.append_or_begin(head.as_ref(), entry).await?.ok_or(Error::Busy(None)) };
@@ -76,7 +88,10 @@ impl Session {
             };
             // Both run to their end, so that nothing still writes to the folder when the next try clears it.
             let (head, manifest) = match tokio::join!(lease, files) {
-                (Err(Error::Busy(None)), _) => continue,
+                (Err(Error::Busy(None)), _) => {
+                    seen = world.head().await;
+                    continue;
+                }
                 (head, manifest) => (head?, manifest?),
             };
             let mut base = Base { manifest, stamps: Arc::default() };

@@ -7,10 +7,11 @@ use object_store::path::Path;
 use object_store::prefix::PrefixStore;
 use object_store::{ObjectStore, PutMode};
 use spawngate_core::names::{is_dns_label, is_dns_subdomain};
+use tokio::task::JoinHandle;
 
 use crate::bucket::Bucket;
 use crate::retry::retried;
-use crate::{Access, Error, World, WorldId, layout, pack};
+use crate::{Access, Error, World, WorldId, joined, layout, pack};
 
 /// Cheap to clone. Clones share their connections.
 #[derive(Clone, Debug)]
@@ -46,6 +47,11 @@ impl Store {
 
     /// Tries a write and a delete. [`Error::Unfit`] if the store lets one name be created twice.
     pub async fn probe(&self) -> Result<(), Error> {
+        joined(self.probe_writes().await?.await)
+    }
+
+    /// The same, but the delete goes on beside the caller's next requests.
+    pub(crate) async fn probe_writes(&self) -> Result<JoinHandle<Result<(), Error>>, Error> {
         let path = Path::from(format!(".spawngate-probe-{:016x}", layout::unique()));
         let create = || async {
             match self.bucket.objects.put_opts(&path, "probe".into(), PutMode::Create.into()).await {
@@ -55,8 +61,13 @@ impl Store {
         };
         retried(0, create).await?;
         let twice = retried(0, create).await;
-        self.bucket.delete(&[path]).await?;
-        if twice? { Err(Error::Unfit) } else { Ok(()) }
+        let bucket = self.bucket.clone();
+        let removal = tokio::spawn(async move { bucket.delete(&[path]).await });
+        if matches!(twice, Ok(false)) {
+            return Ok(removal);
+        }
+        joined(removal.await)?;
+        twice.and(Err(Error::Unfit))
     }
 
     /// The world under a key, whether or not there is one yet.

@@ -1,8 +1,10 @@
 //! The table that `spawngate list` prints.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write as _;
 use std::io::{self, Write as _};
 
+use spawngate_core::Quantity;
 use spawngate_core::api::{Listing, ServerInfo, WorldInfo};
 use spawngate_core::lifecycle::Phase;
 use spawngate_core::text::Printable;
@@ -27,18 +29,20 @@ pub fn print(listing: &Listing) -> io::Result<()> {
     let rows: Vec<_> = [HEADINGS.map(str::to_owned)].into_iter().chain(rows).collect();
     let widths: Vec<_> =
         columns.map(|column| (column, rows.iter().map(|row| row[column].len()).max().unwrap_or(0))).collect();
-    let line = |row: &[String; 10]| {
-        widths.iter().map(|&(column, width)| format!("{:width$}", row[column])).collect::<Vec<_>>().join("  ")
-    };
-    io::stdout().write_all(
-        rows.iter().flat_map(|row| [line(row).trim_end().to_owned(), "\n".to_owned()]).collect::<String>().as_bytes(),
-    )
+    let mut text = String::new();
+    for row in &rows {
+        for &(column, width) in &widths {
+            _ = write!(text, "{:width$}  ", row[column]);
+        }
+        text.truncate(text.trim_end().len());
+        text.push('\n');
+    }
+    io::stdout().write_all(text.as_bytes())
 }
 
 fn row(namespace: &str, name: &str, server: Option<&ServerInfo>, world: Option<&WorldInfo>) -> [String; 10] {
-    fn cell(value: Option<impl ToString>) -> String {
-        value.map_or("-".to_owned(), |value| Printable::new(&value.to_string()).to_string())
-    }
+    let cell = |text: Option<&str>| text.map_or_else(|| "-".to_owned(), |text| Printable::new(text).to_string());
+    let size = |size: Option<Quantity>| cell(size.map(Quantity::canonical).as_deref());
     let sizes = server.and_then(|server| server.resources).unwrap_or_default();
     let phase = match server {
         Some(server) if server.unschedulable_since.is_some() => "Unschedulable".to_owned(),
@@ -50,13 +54,13 @@ fn row(namespace: &str, name: &str, server: Option<&ServerInfo>, world: Option<&
     [
         cell(Some(namespace)),
         cell(Some(name)),
-        cell(server.map(|server| &server.group).or(world.map(|world| &world.group))),
+        cell(server.map(|server| &*server.group).or(world.map(|world| &*world.group))),
         phase,
-        cell(server.and_then(|server| server.players)),
-        cell(sizes.memory_limit),
-        cell(sizes.heap),
-        cell(server.and_then(|server| server.address.as_ref())),
-        cell(world.and_then(|world| world.size)),
-        cell(world.and_then(|world| world.last_start.as_ref())),
+        cell(server.and_then(|server| server.players).map(|count| count.to_string()).as_deref()),
+        size(sizes.memory_limit),
+        size(sizes.heap),
+        cell(server.and_then(|server| server.address.as_deref())),
+        size(world.and_then(|world| world.size)),
+        cell(world.and_then(|world| world.last_start.as_deref())),
     ]
 }

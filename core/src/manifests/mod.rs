@@ -5,6 +5,7 @@ mod yaml;
 
 use std::str::Utf8Error;
 
+use crate::Snapshot;
 use crate::answer::Refusal;
 use crate::json::{Document, Json};
 use crate::limits::{MAX_ALIAS_BYTES, MAX_INPUT_BYTES};
@@ -61,7 +62,7 @@ impl Manifests {
         self.object_count == 0
     }
 
-    /// The objects that rules read, as the JSON array that [`crate::Snapshot::from_json`] and the module take.
+    /// The objects that rules read, as the JSON array that [`Snapshot::from_json`] and the module take.
     pub fn to_json(&self) -> String {
         let mut out = String::from("[");
         for file in &self.files {
@@ -76,6 +77,15 @@ impl Manifests {
             });
         }
         out + "]"
+    }
+
+    /// What [`Snapshot::from_json`] would make of that, without writing and reading it again.
+    pub fn to_snapshot(&self) -> Result<Snapshot, Refusal> {
+        let (mut snapshot, mut failure) = (Snapshot::default(), None);
+        for file in &self.files {
+            file.each_object(&mut |envelope| failure = snapshot.add(envelope).err().or(failure.take()));
+        }
+        failure.map_or(Ok(snapshot), |why| Err(crate::snapshot::unreadable(&why)))
     }
 
     pub(crate) fn files(&self) -> &[File] {

@@ -79,7 +79,7 @@ pub async fn answer(
             } else {
                 authorize(&["check"], Target::Templates).await
             }?;
-            let objects = term.state.lock().snapshot(namespace.as_deref(), filter.full).join(",");
+            let objects = term.state.lock().snapshot(namespace.as_deref(), filter.full);
             Ok(json(StatusCode::OK, format!(r#"{{"ok":true,"rulesVersion":"{RULES_VERSION}","objects":[{objects}]}}"#)))
         }
         Route::Servers => {
@@ -87,10 +87,10 @@ pub async fn answer(
             let namespace = namespace.as_deref();
             let stored = term.stored_worlds(namespace, |group| filter.worlds && filter.has_group(group)).await?;
             let state = term.state.lock();
-            let servers = state.server_infos(namespace).filter(|server| filter.has_group(&server.group)).collect();
-            let worlds = filter.worlds.then(|| {
-                state.world_infos(namespace).filter(|world| filter.has_group(&world.group)).chain(stored).collect()
-            });
+            let servers = state.server_infos(namespace, |_, group| filter.has_group(group));
+            let worlds = filter
+                .worlds
+                .then(|| state.world_infos(namespace, |group| filter.has_group(group)).chain(stored).collect());
             drop(state);
             Ok(accepted(&Listing { servers, worlds }))
         }

@@ -14,7 +14,6 @@ use tokio::sync::broadcast;
 use tokio::time::{Instant, Interval, interval_at};
 
 use super::calls::Filter;
-use crate::cluster::Key;
 use crate::door::Caller;
 use crate::door::Door;
 use crate::term::Term;
@@ -57,11 +56,13 @@ impl Watch {
         self.door.gate.authorize(&self.term, &self.caller, self.filter.namespace.as_deref(), verbs, target).await
     }
 
-    fn wants(&self, server: &ServerInfo) -> bool {
-        let is = |wanted: &Option<String>, value: &String| wanted.as_ref().is_none_or(|wanted| wanted == value);
-        is(&self.filter.namespace, &server.namespace)
-            && is(&self.filter.server, &server.name)
-            && self.filter.has_group(&server.group)
+    fn wants(&self, name: &str, group: &str) -> bool {
+        self.filter.server.as_deref().is_none_or(|wanted| wanted == name) && self.filter.has_group(group)
+    }
+
+    fn tells_of(&self, server: &ServerInfo) -> bool {
+        self.filter.namespace.as_ref().is_none_or(|wanted| *wanted == server.namespace)
+            && self.wants(&server.name, &server.group)
     }
 
     /// `None` ends the stream.
@@ -71,7 +72,7 @@ impl Watch {
             tokio::select! {
                 change = changes.recv() => match change {
                     Ok(event) => match &*event {
-                        WatchEvent::Changed { server } | WatchEvent::Removed { server } if self.wants(server) => return Some(event),
+                        WatchEvent::Changed { server } | WatchEvent::Removed { server } if self.tells_of(server) => return Some(event),
                         _ => {}
                     },
                     Err(_) => self.changes = None,
@@ -88,20 +89,7 @@ impl Watch {
     /// The list and the subscription are taken under one lock, so no change falls between them.
     fn sync(&mut self) -> WatchEvent {
         let state = self.term.state.lock();
-        let mut servers: Vec<_> = match (&self.filter.namespace, &self.filter.server) {
-            (Some(namespace), Some(name)) => {
-                let key = Key::new(namespace, name);
-                state.servers.get(&key).map(|server| server.info(&key)).into_iter().collect()
-            }
-            (namespace, None) => state.server_infos(namespace.as_deref()).collect(),
-            (None, Some(name)) => state
-                .servers
-                .within(None)
-                .filter(|(key, _)| key.name == *name)
-                .map(|(key, server)| server.info(key))
-                .collect(),
-        };
-        servers.retain(|server| self.wants(server));
+        let servers = state.server_infos(self.filter.namespace.as_deref(), |name, group| self.wants(name, group));
         self.changes = Some(state.subscribe());
         WatchEvent::Sync { servers }
     }

@@ -28,7 +28,8 @@ impl State {
     }
 
     pub(super) fn claim_changed(&mut self, key: &Key) {
-        self.rules.update(Kind::Claim, &key.namespace, &key.name, self.claim_for_rules(key).as_deref());
+        let claim = self.claims.get(key).and_then(|claim| self.claim_for_rules(key, claim));
+        self.rules.update(Kind::Claim, &key.namespace, &key.name, claim.as_deref());
         if let Some(server) = key
             .name
             .strip_suffix(CLAIM_SUFFIX)

@@ -1,9 +1,11 @@
 //! Our own writes whose outcome is not known yet, and how the rules see them meanwhile.
 
+use std::borrow::Cow;
+
 use serde_json::{Value, json};
 use spawngate_core::Kind;
 
-use super::State;
+use super::{Claim, State};
 use crate::cluster::Key;
 
 /// A Server that we have asked the API server to create. It holds its slot until we know the outcome.
@@ -71,23 +73,23 @@ impl State {
         self.doubted_claims.contains(claim)
     }
 
-    pub(super) fn server_for_rules(&self, key: &Key) -> Option<String> {
-        let reserved = self.reservations.get(key).map(|reservation| reservation.server.to_string());
-        reserved.or_else(|| Some(self.servers.get(key)?.essentials.clone()))
+    pub(super) fn server_for_rules(&self, key: &Key) -> Option<Cow<'_, str>> {
+        let reserved = self.reservations.get(key).map(|reservation| reservation.server.to_string().into());
+        reserved.or_else(|| Some(Cow::from(&self.servers.get(key)?.essentials)))
     }
 
-    pub(super) fn claim_for_rules(&self, key: &Key) -> Option<String> {
-        let essentials = self.claims.get(key).map(|claim| claim.essentials.clone())?;
+    pub(super) fn claim_for_rules<'a>(&self, key: &Key, claim: &'a Claim) -> Option<Cow<'a, str>> {
         if !self.doubted_claims.contains(key) {
-            return Some(essentials);
+            return Some(Cow::from(&claim.essentials));
         }
-        let mut claim: Value = serde_json::from_str(&essentials).ok()?;
+        let mut claim: Value = serde_json::from_str(&claim.essentials).ok()?;
         claim["metadata"]["deletionTimestamp"] = jiff::Timestamp::now().to_string().into();
-        Some(claim.to_string())
+        Some(claim.to_string().into())
     }
 
     pub(super) fn show_server_to_rules(&mut self, key: &Key) {
-        self.rules.update(Kind::Server, &key.namespace, &key.name, self.server_for_rules(key).as_deref());
+        let server = self.server_for_rules(key).map(Cow::into_owned);
+        self.rules.update(Kind::Server, &key.namespace, &key.name, server.as_deref());
         self.promise_room(key);
     }
 }

@@ -1,5 +1,6 @@
 //! The state, as callers get to see it.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -12,6 +13,7 @@ use tokio::sync::broadcast;
 use super::{Member, State};
 use crate::cluster::Key;
 
+use crate::crd::ServerStatus;
 use crate::reconcile::SYNCED;
 
 /// A watcher that falls this far behind gets the whole list again.
@@ -26,13 +28,21 @@ impl Default for Changes {
 }
 
 impl State {
-    pub fn server_infos<'a>(&'a self, namespace: Option<&'a str>) -> impl Iterator<Item = ServerInfo> {
-        self.servers.within(namespace).map(|(key, member)| member.info(key))
+    /// `wanted` is asked with each one's name and group.
+    pub fn server_infos(&self, namespace: Option<&str>, wanted: impl Fn(&str, &str) -> bool) -> Vec<ServerInfo> {
+        let servers = self.servers.within(namespace).filter(|(key, member)| wanted(&key.name, &member.parent));
+        servers.map(|(key, member)| member.info(key)).collect()
     }
 
-    pub fn world_infos<'a>(&'a self, namespace: Option<&'a str>) -> impl Iterator<Item = WorldInfo> {
-        self.claims.within(namespace).filter_map(|(claim_key, claim)| {
-            let (name, (group, _)) = claim_key.name.strip_suffix(CLAIM_SUFFIX).zip(claim.world.as_ref())?;
+    /// Of the groups that `wanted` takes.
+    pub fn world_infos<'a>(
+        &'a self,
+        namespace: Option<&'a str>,
+        wanted: impl Fn(&str) -> bool,
+    ) -> impl Iterator<Item = WorldInfo> {
+        self.claims.within(namespace).filter_map(move |(claim_key, claim)| {
+            let (group, _) = claim.world.as_ref().filter(|(group, _)| wanted(group))?;
+            let name = claim_key.name.strip_suffix(CLAIM_SUFFIX)?;
             Some(WorldInfo {
                 namespace: claim_key.namespace.clone(),
                 name: name.to_owned(),
@@ -46,20 +56,21 @@ impl State {
         })
     }
 
-    /// The JSON of each object that a pre-check needs. With `full`, they are just what our own decisions see.
-    pub fn snapshot(&self, namespace: Option<&str>, full: bool) -> Vec<String> {
-        let networks = self.networks.within(namespace).map(|(_, network)| network.essentials.clone());
-        let mut objects: Vec<_> =
-            networks.chain(self.groups.within(namespace).map(|(_, group)| group.essentials.clone())).collect();
+    /// The JSON of the objects that a pre-check needs, with commas between. With `full`, they are
+    /// just what our own decisions see.
+    pub fn snapshot(&self, namespace: Option<&str>, full: bool) -> String {
+        let networks = self.networks.within(namespace).map(|(_, network)| &network.essentials);
+        let groups = self.groups.within(namespace).map(|(_, group)| &group.essentials);
+        let mut objects: Vec<_> = networks.chain(groups).map(Cow::from).collect();
         if full {
             let reserved =
                 self.reservations.keys().filter(|key| namespace.is_none_or(|namespace| key.namespace == namespace));
             let servers: BTreeSet<_> = self.servers.within(namespace).map(|(key, _)| key).chain(reserved).collect();
             objects.extend(servers.into_iter().filter_map(|key| self.server_for_rules(key)));
             let claims = self.claims.within(namespace).filter(|(key, _)| key.name.ends_with(CLAIM_SUFFIX));
-            objects.extend(claims.filter_map(|(key, _)| self.claim_for_rules(key)));
+            objects.extend(claims.filter_map(|(key, claim)| self.claim_for_rules(key, claim)));
         }
-        objects
+        objects.join(",")
     }
 
     pub fn subscribe(&self) -> broadcast::Receiver<Arc<WatchEvent>> {
@@ -85,7 +96,8 @@ impl State {
 
 impl Member {
     pub fn info(&self, key: &Key) -> ServerInfo {
-        let status = self.status.clone().unwrap_or_default();
+        let none = ServerStatus::default();
+        let status = self.status.as_ref().unwrap_or(&none);
         let ready = status.ready_condition();
         let waits = status.conditions.iter().find(|condition| condition.kind == SYNCED && condition.status == "False");
         let message = ready.map_or(Cause::Accepted.describe(), |ready| &ready.message);
@@ -101,8 +113,8 @@ impl Member {
             reason: ready.map_or_else(|| word(Cause::Accepted), |ready| ready.reason.clone()),
             message: waits.map_or_else(|| message.to_owned(), |waits| format!("{message}; {}", waits.message)),
             unschedulable_since: status.unschedulable_since.map(|since| since.0.to_string()),
-            address: status.address,
-            node: status.node,
+            address: status.address.clone(),
+            node: status.node.clone(),
             players: status.players,
             resources: self.sizes(),
         }

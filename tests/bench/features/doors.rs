@@ -22,7 +22,7 @@ use crate::table::{median, time};
 
 const SAMPLES: usize = 21;
 /// So that the work which one call leaves behind is not charged to the next.
-const PAUSE: Duration = Duration::from_millis(40);
+const PAUSE: Duration = Duration::from_millis(60);
 
 struct Doors<'a> {
     grid: &'a mut Grid,
@@ -68,6 +68,7 @@ fn text(value: &Value, key: &str) -> String {
 
 impl Doors<'_> {
     fn sample(&mut self, feature: &str, interface: &str, mut call: impl FnMut(&mut Self) -> f64) {
+        self.site.settle();
         let took = median(SAMPLES, || (sleep(PAUSE), call(self)).1);
         self.grid.set(feature, interface, self.scale, took);
     }

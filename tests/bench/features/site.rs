@@ -2,6 +2,8 @@
 
 use std::fs;
 use std::path::Path;
+use std::thread::sleep;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use spawngate_testbed::{Client, ControlPlane, Operator, Redis, S3, store_flags, store_variables};
@@ -65,6 +67,13 @@ impl Site {
             site.world("import", &PAST.join("/"), Some(folder.path()));
         }
         site
+    }
+
+    /// Waits until the operator has done all that follows from the calls so far.
+    pub fn settle(&self) {
+        let writes =
+            || self.operator.metric("writes_total") - self.operator.metric(r#"writes_total{resource="leases""#);
+        until(|| (writes(), sleep(Duration::from_millis(700))).0 == writes());
     }
 
     fn listed(&self, what: &str, counts: impl Fn(&Value) -> bool) -> usize {

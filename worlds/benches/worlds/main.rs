@@ -1,4 +1,4 @@
-//! Measures worlds beside rclone and restic, on one SeaweedFS. `docs/bucket.md` has the method.
+//! Measures worlds beside rclone and restic, on one SeaweedFS. `docs/speed.md` has the method.
 //!
 //! Its arguments choose among the worlds `150mb`, `2gb` and `files`, and the added latencies `0ms` and `80ms`.
 
