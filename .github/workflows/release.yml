@@ -45,6 +45,7 @@ jobs:
       - uses: ./.github/actions/tools
       - run: cargo deny check advisories
       - run: npm --prefix wasm/js audit --audit-level=high
+      - run: go run github.com/google/osv-scanner/v2/cmd/osv-scanner@latest scan source --lockfile wasm/java/pom.xml
 
   # The module, the npm package, the jar and the playground, and every test.
   packages:

@@ -58,6 +58,7 @@ enum Task {
 
 fn main() -> Result<()> {
     let task = Task::parse();
+    forget_own_package();
     let sh = Shell::new()?;
     sh.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("xtask has no parent folder")?);
     tools::install(&sh)?;
@@ -72,6 +73,16 @@ fn main() -> Result<()> {
         Task::Tour => tour(&sh),
         Task::Soak { minutes, seed } => test::soak(&sh, minutes, seed),
         Task::Bench { groups } => bench(&sh, &groups),
+    }
+}
+
+/// `cargo run` sets these. Some build scripts watch them, so a plain `cargo test` after a task would build all again.
+#[expect(unsafe_code, reason = "the shell cannot unset a variable for all of its commands")]
+fn forget_own_package() {
+    let is_ours = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_ours)) {
+        // SAFETY: there is no other thread yet.
+        unsafe { std::env::remove_var(name) };
     }
 }
 
