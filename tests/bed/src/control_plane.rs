@@ -23,8 +23,10 @@ pub struct ControlPlane {
     pub(crate) replicas: crate::agent::Replicas,
     api_server: Mutex<Process>,
     api_server_flags: Vec<String>,
-    /// The controller manager is the last.
-    others: Vec<Process>,
+    /// The scheduler and the controller manager.
+    controllers: Mutex<Vec<Process>>,
+    release: PathBuf,
+    _etcd: Process,
     _nodes: AbortOnDropHandle<()>,
 }
 
@@ -39,11 +41,6 @@ impl ControlPlane {
         _ = fs::remove_dir_all(folder);
         fs::create_dir_all(folder).unwrap();
         fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700)).unwrap();
-        let start = |name: &str, flags: &[String]| {
-            let program = if name == "etcd" { name.into() } else { release.join(name) };
-            Process::start(program, flags, folder.join(format!("{name}.log")))
-        };
-        let flags = |text: String| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
         let [port, clients, peers] = [free_port(), free_port(), free_port()];
         let token: String = std::iter::repeat_with(fastrand::alphanumeric).take(32).collect();
         fs::write(folder.join("tokens.csv"), format!("{token},admin,admin,system:masters\n")).unwrap();
@@ -51,23 +48,22 @@ impl ControlPlane {
         write_kubeconfig(&folder.join("kubeconfig"), &admin.url, &token);
 
         let [clients, peers] = [clients, peers].map(|port| format!("http://127.0.0.1:{port}"));
-        let mut others = vec![start(
-            "etcd",
-            &flags(format!(
+        let etcd_flags = flags(&format!(
             "--data-dir etcd --listen-client-urls {clients} --advertise-client-urls {clients} --listen-peer-urls {peers}
              --initial-advertise-peer-urls {peers} --initial-cluster default={peers}
              --experimental-watch-progress-notify-interval=1s"
-        )),
-        )];
+        ));
+        let etcd = Process::start("etcd", &etcd_flags, folder.join("etcd.log"));
         // No controller removes the taint that a new node would get.
-        let api_server_flags = flags(format!(
+        let api_server_flags = flags(&format!(
             "--etcd-servers={clients} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={port}
              --endpoint-reconciler-type=none --service-cluster-ip-range=10.96.0.0/16 --authorization-mode=RBAC
              --tls-cert-file=apiserver.crt --tls-private-key-file=apiserver.key --token-auth-file=tokens.csv
              --service-account-issuer=https://kubernetes.default.svc --service-account-key-file=accounts.key
              --service-account-signing-key-file=accounts.key --disable-admission-plugins=TaintNodesByCondition"
         ));
-        let mut api_server = start("kube-apiserver", &api_server_flags);
+        let mut api_server =
+            Process::start(release.join("kube-apiserver"), &api_server_flags, folder.join("kube-apiserver.log"));
         await_ready(&admin, &mut api_server);
 
         // The garbage collector is slow to notice a CRD that comes after it.
@@ -76,9 +72,7 @@ impl ControlPlane {
         kubectl("create namespace spawngate-system", "");
         kubectl("apply --server-side -f -", &from_chart(&["crds", "rbac", "policy"]));
         kubectl("wait --for=condition=Established crd --all", "");
-        let common = "--kubeconfig=kubeconfig --bind-address=127.0.0.1 --secure-port=0 --leader-elect=false --kube-api-qps=1000 --kube-api-burst=1000";
-        others.push(start("kube-scheduler", &flags(common.to_owned())));
-        others.push(start("kube-controller-manager", &flags(format!("{common} --root-ca-file=ca.crt --controllers=*,-node-lifecycle-controller --flex-volume-plugin-dir=flex"))));
+        let controllers = start_controllers(release, folder);
         nodes::install(&admin);
         let replicas = crate::agent::Replicas::default();
         let nodes = AbortOnDropHandle::new(RUNTIME.spawn(nodes::run(folder.join("kubeconfig"), replicas.clone())));
@@ -90,7 +84,9 @@ impl ControlPlane {
             replicas,
             api_server: Mutex::new(api_server),
             api_server_flags,
-            others,
+            controllers: Mutex::new(controllers),
+            release: release.to_owned(),
+            _etcd: etcd,
             _nodes: nodes,
         };
         plane.await_policy();
@@ -115,18 +111,21 @@ impl ControlPlane {
         kubectl(&self.folder, arguments, input)
     }
 
-    /// Kills the API server, and waits until its successor is ready.
+    /// Kills the API server, and waits until its successor is ready. The controllers start anew with it, as after a
+    /// reboot: those that lose it again and again back off for minutes.
     pub fn restart_api_server(&self) {
         let mut api_server = self.api_server.lock().unwrap();
         api_server.kill();
-        *api_server =
-            Process::start("kube-apiserver", &self.api_server_flags, self.folder.join("kube-apiserver-2.log"));
+        self.stop_controllers();
+        let (program, log) = (self.release.join("kube-apiserver"), self.folder.join("kube-apiserver-2.log"));
+        *api_server = Process::start(program, &self.api_server_flags, log);
         await_ready(&self.admin, &mut api_server);
+        *self.controllers.lock().unwrap() = start_controllers(&self.release, &self.folder);
     }
 
-    /// Ends the controller manager for good.
-    pub fn stop_controllers(&mut self) {
-        self.others.last_mut().unwrap().kill();
+    /// From now on no pod is placed, and no claim is bound.
+    pub fn stop_controllers(&self) {
+        self.controllers.lock().unwrap().clear();
     }
 
     /// Makes a namespace that admits only `restricted` pods.
@@ -177,6 +176,19 @@ impl ControlPlane {
         self.admin.ok("POST", &format!("{rbac}rolebindings"), &binding);
         self.token(namespace, name, json!({"audiences": ["spawnery-operator"]}))
     }
+}
+
+fn flags(text: &str) -> Vec<String> {
+    text.split_whitespace().map(str::to_owned).collect()
+}
+
+fn start_controllers(release: &Path, folder: &Path) -> Vec<Process> {
+    let common = "--kubeconfig=kubeconfig --bind-address=127.0.0.1 --secure-port=0 --leader-elect=false --kube-api-qps=1000 --kube-api-burst=1000";
+    let manager = "--root-ca-file=ca.crt --controllers=*,-node-lifecycle-controller --flex-volume-plugin-dir=flex";
+    let start = |(name, own)| {
+        Process::start(release.join(name), &flags(&format!("{common} {own}")), folder.join(format!("{name}.log")))
+    };
+    [("kube-scheduler", ""), ("kube-controller-manager", manager)].map(start).into()
 }
 
 fn from_chart(templates: &[&str]) -> String {

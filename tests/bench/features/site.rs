@@ -45,7 +45,7 @@ impl Site {
         until(|| operator.metric("redis_up") == 1);
         let verbs = ["check", "start", "stop", "delete", "list", "restore"];
         let caller = operator.api.with_token(&plane.add_caller("ours", "shop", &verbs));
-        let mut site = Self { operator, caller, redis, s3, plane };
+        let site = Self { operator, caller, redis, s3, plane };
 
         let members = of_kind("Server");
         at_once(members.len(), |index| {
