@@ -41,7 +41,9 @@ impl Site {
 
         let (redis, s3) = (Redis::start(&plane.folder, ""), S3::start("weed", &plane.folder.join("s3")));
         let services = format!("--redis-url={} {}", redis.url(), store_flags(&s3.endpoint()));
-        let operator = Operator::start(&plane, &plane.admin.url, &format!("{FLAGS} {services} --ping-interval=1h"));
+        let mut operator = Operator::start(&plane, &plane.admin.url, &format!("{FLAGS} {services} --ping-interval=1h"));
+        // SeaweedFS can take longer over its first conditional write than a start waits.
+        operator.api.patient = true;
         until(|| operator.metric("redis_up") == 1);
         let verbs = ["check", "start", "stop", "delete", "list", "restore"];
         let caller = operator.api.with_token(&plane.add_caller("ours", "shop", &verbs));
