@@ -45,7 +45,7 @@ struct Shape {
 const SHAPES: [Shape; 3] = [
     Shape { name: "150mb", title: "150 MB", regions: 50, chunks: 370, small_files: 0, rounds: 3 },
     Shape { name: "2gb", title: "2 GB", regions: 242, chunks: 1024, small_files: 0, rounds: 1 },
-    Shape { name: "files", title: "20,000 files", regions: 0, chunks: 0, small_files: 20_000, rounds: 1 },
+    Shape { name: "files", title: "20,000 files", regions: 0, chunks: 0, small_files: 20_000, rounds: 3 },
 ];
 
 fn main() {

@@ -19,6 +19,8 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 public final class Targets {
     private static final Path JAR = Path.of("dist/spawngate-0.1.0.jar");
     private static final int ROUNDS = 9;
+    /** Each JVM compiles a little differently, and the machine's speed drifts from one to the next. */
+    private static final int FORKS = 3;
 
     private Targets() { }
 
@@ -64,17 +66,19 @@ public final class Targets {
         workload.readWorkload();
         long accepted = workload.acceptedInOnePass();
         List<Double> go = new ArrayList<>();
-        List<Double> ours = new ArrayList<>();
+        List<Double> oneThread = new ArrayList<>();
+        List<Double> twoThreads = new ArrayList<>();
         try (GoPeer peer = new GoPeer()) {
-            for (int threads = 1; threads <= 2; threads++) {
-                ours.add(jmh(threads));
+            for (int fork = 0; fork < FORKS; fork++) {
+                oneThread.add(jmh(1));
+                twoThreads.add(jmh(2));
                 for (int round = 0; round < ROUNDS; round++) {
                     go.add(peer.pass(accepted) / workload.requests());
                 }
             }
         }
-        row("JVM: a start, warm, against Go with JSON", "within", ours.get(0), median(go), 3);
-        row("JVM: two threads, against one", "faster", ours.get(1), ours.get(0), 1.7);
+        row("JVM: a start, warm, against Go with JSON", "within", median(oneThread), median(go), 3);
+        row("JVM: two threads, against one", "faster", median(twoThreads), median(oneThread), 1.7);
     }
 
     /** Nanoseconds from one decision to the next, over all threads. */
