@@ -3,6 +3,10 @@
 use clap::{Parser, Subcommand};
 use spawngate_operator::{Settings, crd, openapi, run};
 
+/// After a large list, glibc's heap is in so many pieces that allocating takes a third of the operator's time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Runs private Minecraft servers, lobbies and minigames on Kubernetes.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true)]
