@@ -1,4 +1,4 @@
-//! Measures worlds beside rclone and restic, on one SeaweedFS. `docs/speed.md` has the method.
+//! Measures worlds beside rclone and restic, on SeaweedFS. `docs/speed.md` has the method.
 //!
 //! Its arguments choose among the worlds `150mb`, `2gb` and `files`, and the added latencies `0ms` and `80ms`.
 
@@ -28,7 +28,6 @@ use fastrand::Rng;
 use spawngate_worlds::Import;
 
 use rows::Course;
-use s3::S3;
 use table::Table;
 
 #[derive(Clone, Copy)]
@@ -38,14 +37,12 @@ struct Shape {
     regions: u32,
     chunks: u32,
     small_files: u32,
-    /// How often each transfer is timed.
-    rounds: usize,
 }
 
 const SHAPES: [Shape; 3] = [
-    Shape { name: "150mb", title: "150 MB", regions: 50, chunks: 370, small_files: 0, rounds: 3 },
-    Shape { name: "2gb", title: "2 GB", regions: 242, chunks: 1024, small_files: 0, rounds: 1 },
-    Shape { name: "files", title: "20,000 files", regions: 0, chunks: 0, small_files: 20_000, rounds: 3 },
+    Shape { name: "150mb", title: "150 MB", regions: 50, chunks: 370, small_files: 0 },
+    Shape { name: "2gb", title: "2 GB", regions: 242, chunks: 1024, small_files: 0 },
+    Shape { name: "files", title: "20,000 files", regions: 0, chunks: 0, small_files: 20_000 },
 ];
 
 fn main() {
@@ -66,11 +63,8 @@ fn main() {
     for shape in SHAPES.into_iter().filter(|shape| is_chosen(shape.name, &SHAPES.map(|shape| shape.name))) {
         let folder = tempfile::tempdir().unwrap();
         let source = folder.path().join("source");
-        let s3 = std::thread::scope(|scope| {
-            scope.spawn(|| generate(shape, &source));
-            S3::start(pod::tool("weed"), &folder.path().join("s3"))
-        });
-        let mut course = Course::new(shape, &s3, folder.path(), &source);
+        generate(shape, &source);
+        let mut course = Course::new(shape, folder.path(), &source);
         for latency in [0, 80].into_iter().filter(|latency| is_chosen(&format!("{latency}ms"), &["0ms", "80ms"])) {
             eprintln!("measuring {}, with {latency} ms", shape.title);
             restores.extend(course.measure(&mut table, latency).map(|time| (latency, time)));

@@ -7,21 +7,40 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use spawngate_worlds::{Access, Store, World};
+use tempfile::TempDir;
 
 use crate::peers::{Peers, run};
-use crate::pod::{Pod, credentials, until};
+use crate::pod::{Pod, credentials, tool, until};
 use crate::s3::{Link, S3};
 use crate::table::{Table, count, percentile, side_by_side};
 use crate::{Shape, region, region_path};
 
+/// How often each transfer is timed. One run can take half as long again as the next.
+const ROUNDS: usize = 3;
+
 pub struct Course<'a> {
     shape: Shape,
-    s3: &'a S3,
-    link: Link,
     folder: &'a Path,
     source: &'a Path,
     /// The most that a sidecar has held, in KiB.
     memory: usize,
+}
+
+/// Each round has an empty store, or the later ones would meet a full page cache and need 40 GB of disk.
+struct FreshStore {
+    link: Link,
+    s3: S3,
+    _data: TempDir,
+}
+
+impl FreshStore {
+    fn start(folder: &Path, latency: u64) -> Self {
+        let data = tempfile::tempdir_in(folder).unwrap();
+        let s3 = S3::start(tool("weed"), data.path());
+        let link = s3.link(Ipv4Addr::LOCALHOST);
+        link.delay(Duration::from_millis(latency));
+        Self { link, s3, _data: data }
+    }
 }
 
 pub fn world(endpoint: &str, store: &str) -> World {
@@ -34,30 +53,30 @@ fn float(number: u64) -> f64 {
 }
 
 impl<'a> Course<'a> {
-    pub fn new(shape: Shape, s3: &'a S3, folder: &'a Path, source: &'a Path) -> Self {
-        Self { shape, s3, link: s3.link(Ipv4Addr::LOCALHOST), folder, source, memory: 0 }
+    pub fn new(shape: Shape, folder: &'a Path, source: &'a Path) -> Self {
+        Self { shape, folder, source, memory: 0 }
     }
 
     /// Gives the time of a restore, for a world of regions.
     pub fn measure(&mut self, table: &mut Table, latency: u64) -> Option<f64> {
-        self.link.delay(Duration::from_millis(latency));
-        let endpoint = if latency == 0 { self.s3.endpoint() } else { self.link.endpoint() };
         let (title, mut samples) = (format!("{}, +{latency} ms", self.shape.title), [const { Vec::new() }; 6]);
         let mut restore = None;
-        for round in 1..=self.shape.rounds {
+        for round in 1..=ROUNDS {
+            let store = FreshStore::start(self.folder, latency);
+            let endpoint = if latency == 0 { store.s3.endpoint() } else { store.link.endpoint() };
             let (prefix, transfers) = (format!("{latency}-{round}"), if self.shape.regions > 0 { 32 } else { 128 });
             let peers = Peers { endpoint: &endpoint, prefix: &prefix, home: self.folder, transfers };
             let mut pod = self.pod(&prefix, &endpoint);
             let times = self.transfer(&peers, &mut pod);
             samples.iter_mut().zip(times).for_each(|(samples, time)| samples.push(time));
-            if round == self.shape.rounds && self.shape.regions > 0 {
-                self.snapshots(table, &title, &peers, &mut pod);
+            if round == ROUNDS && self.shape.regions > 0 {
+                self.snapshots(table, &title, &peers, &store.link, &mut pod);
             }
-            if round == self.shape.rounds && latency > 0 {
-                self.idle_snapshot(table, &mut pod);
+            if round == ROUNDS && latency > 0 {
+                self.idle_snapshot(table, &store.link, &mut pod);
             }
             self.end(&mut pod);
-            restore = (self.shape.regions > 0 && round == self.shape.rounds)
+            restore = (self.shape.regions > 0 && round == ROUNDS)
                 .then(|| restore_time(&world(&endpoint, &pod.env["SPAWNGATE_STORE"])));
         }
         let [ours_up, restic_up, rclone_up, restic_down, rclone_down, ours_down] =
@@ -73,7 +92,8 @@ impl<'a> Course<'a> {
 
     /// Adds a sidecar that uploads all of the world to those that have downloaded it. It takes the source away.
     pub fn measure_memory(mut self, table: &mut Table) {
-        let mut pod = self.pod("memory", &self.link.endpoint());
+        let store = FreshStore::start(self.folder, 80);
+        let mut pod = self.pod("memory", &store.link.endpoint());
         pod.start();
         std::fs::rename(self.source.join("world"), pod.data.join("world")).unwrap();
         assert_eq!(pod.snapshot(), "");
@@ -129,7 +149,7 @@ impl<'a> Course<'a> {
     }
 
     /// From the game's request to the commit, after five chunks have changed in each of eight regions.
-    fn snapshots(&self, table: &mut Table, title: &str, peers: &Peers, pod: &mut Pod) {
+    fn snapshots(&self, table: &mut Table, title: &str, peers: &Peers, link: &Link, pod: &mut Pod) {
         let change = |world: &Path, random: &mut Rng| {
             let regions =
                 random.choose_multiple(0..self.shape.regions, 8).into_iter().map(|number| region_path(world, number));
@@ -139,16 +159,16 @@ impl<'a> Course<'a> {
                 .sum::<u64>()
         };
         let (mut random, mut generation, mut shares) =
-            (Rng::with_seed(peers.endpoint.len() as u64 + self.link.requests()), 1, Vec::new());
+            (Rng::with_seed(peers.endpoint.len() as u64 + link.requests()), 1, Vec::new());
         let mut same_random = random.clone();
         let mut ours = || {
-            let (changed, before) = (change(&pod.data, &mut random), self.link.bytes_sent());
+            let (changed, before) = (change(&pod.data, &mut random), link.bytes_sent());
             generation += 1;
             let time = self.time(|| {
                 assert_eq!(pod.snapshot(), "");
                 pod.await_status(|status| status.generation == generation);
             });
-            shares.push(100.0 * float(self.link.bytes_sent() - before) / float(changed));
+            shares.push(100.0 * float(link.bytes_sent() - before) / float(changed));
             time
         };
         let mut restic = || {
@@ -156,13 +176,13 @@ impl<'a> Course<'a> {
             self.time(|| self.back_up(peers))
         };
         table.within(&format!("snapshot, {title}, against restic"), side_by_side(3, [&mut ours, &mut restic]), 0.5);
-        if peers.endpoint == self.link.endpoint() {
+        if peers.endpoint == link.endpoint() {
             let what = format!("snapshot, {}, of the changed files' bytes", self.shape.title);
             table.at_most(&what, percentile(shares, 100), 20.0, " %");
         }
     }
 
-    fn idle_snapshot(&self, table: &mut Table, pod: &mut Pod) {
+    fn idle_snapshot(&self, table: &mut Table, link: &Link, pod: &mut Pod) {
         let read = |pod: &mut Pod| -> Vec<f64> {
             pod.process()
                 .log()
@@ -171,11 +191,11 @@ impl<'a> Course<'a> {
                 .map(|rest| rest.split(' ').next().unwrap().parse().unwrap())
                 .collect()
         };
-        let (snapshots, before) = (read(pod).len(), self.link.bytes_sent());
+        let (snapshots, before) = (read(pod).len(), link.bytes_sent());
         assert_eq!(pod.snapshot(), "");
         let files = until("the snapshot's line", || read(pod).get(snapshots).copied());
         let title = format!("nothing changed, {}", self.shape.title);
-        table.at_most(&format!("{title}, sent"), float(self.link.bytes_sent() - before), 0.0, " B");
+        table.at_most(&format!("{title}, sent"), float(link.bytes_sent() - before), 0.0, " B");
         table.at_most(&format!("{title}, read"), files, 0.0, " files");
     }
 
