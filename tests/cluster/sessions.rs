@@ -1,7 +1,7 @@
 //! Who gets a stream, and what becomes of streams and servers when either side fails.
 
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use spawngate_testbed::{Client, eventually};
@@ -82,6 +82,7 @@ fn a_flood_is_limited_an_agent_that_does_not_read_is_dropped_and_the_others_go_o
 #[test]
 fn a_renewed_stream_costs_nothing_and_a_silent_agent_its_readiness() {
     let site = Site::new(with_agent(false, json!({})), &format!("{UNHURRIED} --session-length=5s --agent-grace=8s"));
+    let began = Instant::now();
     site.ask("start", "k");
     site.until("pods", "w-k", "/status/containerStatuses/0/ready", true);
     let agent = Agent::open(&site.as_pod("w-k"), json!({"role": "server"}));
@@ -95,9 +96,14 @@ fn a_renewed_stream_costs_nothing_and_a_silent_agent_its_readiness() {
 
     drop(agent);
     assert_eq!(site.until_reason("w-k", "ReadinessLost")["status"]["players"], Value::Null);
+    // For three graces a new leader looks every second, and would notice the hello without being woken.
+    sleep(Duration::from_secs(25).saturating_sub(began.elapsed()));
     let lazy = Agent::open(&site.as_pod("w-k"), json!({"role": "server", "auto": false}));
     lazy.command(json!({"send": {"hello": {}}}));
-    site.until_phase("w-k", "Ready");
+    eventually(|| {
+        let status = site.get("servers", "w-k")["status"].take();
+        if status["readySince"] == before["status"]["readySince"] { Err(status.to_string()) } else { Ok(()) }
+    });
     assert_eq!(lazy.next("/closed")["code"], "DEADLINE_EXCEEDED");
 }
 

@@ -71,17 +71,22 @@ impl Agent {
     pub fn silent_from(self) -> Millis {
         self.heard_at.map_or(self.listening_since + GRACES_FOR_A_NEW_LEADER * self.grace, |at| at + self.grace)
     }
+
+    /// Whether it counts as gone.
+    pub fn is_silent(self, now: Millis) -> bool {
+        now >= self.silent_from()
+    }
 }
 
 impl Facts {
     pub(super) fn says_ready(&self, now: Millis) -> bool {
         let answers_pings = self.counts.is_some_and(|counts| counts.missed == 0);
-        self.agent.map_or(answers_pings, |agent| agent.ready && now < agent.silent_from())
+        self.agent.map_or(answers_pings, |agent| agent.ready && !agent.is_silent(now))
     }
 
     pub(super) fn is_silent(&self, now: Millis) -> bool {
         let misses_pings = self.counts.is_some_and(|counts| counts.missed > FORGIVEN_PINGS);
-        self.agent.map_or(misses_pings, |agent| now >= agent.silent_from())
+        self.agent.map_or(misses_pings, |agent| agent.is_silent(now))
     }
 
     /// It has had no chance yet to answer this leader.

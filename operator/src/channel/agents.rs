@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use spawngate_core::lifecycle::Millis;
+use spawngate_core::lifecycle::{Agent, Millis};
 use spawngate_core::visibility::Audience;
 use tokio::sync::Notify;
 use tokio::time::Instant;
@@ -14,6 +14,8 @@ use tokio_util::task::AbortOnDropHandle;
 use super::outbox::Outbox;
 use super::wire::{Common as _, proto};
 use crate::cluster::Key;
+use crate::term::Term;
+use crate::time;
 
 /// By namespace. One is dropped with its last agent.
 #[derive(Default)]
@@ -62,6 +64,18 @@ pub struct AgentNotes {
     /// The players sent there since its last count.
     pub(super) expected: u32,
     pub(super) announced: proto::AnnounceRequest,
+}
+
+impl AgentNotes {
+    pub fn witness(&self, term: &Term) -> Agent {
+        Agent {
+            heard_at: self.heard_at,
+            ready: self.ready,
+            round_ended: self.round_ended,
+            listening_since: term.began_at,
+            grace: time::millis(term.replica.settings.agent_grace()),
+        }
+    }
 }
 
 impl Listeners {

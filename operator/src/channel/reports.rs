@@ -38,12 +38,15 @@ impl Session {
         }
     }
 
-    /// The notes on the agent's own server, unless another has its name by now.
+    /// The notes on the agent's own server, unless another has its name by now. Any word ends a silence.
     pub fn notes<'a>(&self, state: &'a mut State) -> Option<&'a mut Notes> {
-        let key = &self.identity.pod;
+        let (key, now) = (&self.identity.pod, time::now());
         state.servers.get(key).filter(|server| Some(&server.uid) == self.identity.server_uid.as_ref())?;
+        if state.notes.get(key).is_some_and(|notes| notes.agent.witness(&self.term).is_silent(now)) {
+            state.wake_server(key);
+        }
         let notes = state.notes.entry(key.clone()).or_default();
-        notes.agent.heard_at = Some(time::now());
+        notes.agent.heard_at = Some(now);
         Some(notes)
     }
 

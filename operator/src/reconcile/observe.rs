@@ -113,14 +113,8 @@ pub fn observe(term: &Arc<Term>, state: &mut State, key: &Key, server: &Member, 
 /// What the server's agent has said. Once it is silent, its last count no longer stands.
 fn hear_agent(term: &Term, state: &mut State, key: &Key, now: Millis) -> Agent {
     let notes = state.notes.entry(key.clone()).or_default();
-    let agent = Agent {
-        heard_at: notes.agent.heard_at,
-        ready: notes.agent.ready,
-        round_ended: notes.agent.round_ended,
-        listening_since: term.began_at,
-        grace: time::millis(term.replica.settings.agent_grace()),
-    };
-    if now < agent.silent_from() {
+    let agent = notes.agent.witness(term);
+    if !agent.is_silent(now) {
         state.queue.after(Task::Server(key.clone()), time::until(agent.silent_from() + 1));
     } else if notes.agent.heard_at.is_some() || state.servers.get(key).is_some_and(|it| it.phase() != Phase::Pending) {
         notes.counts = Some(notes.counts.unwrap_or_default().unanswered(now));
