@@ -1,6 +1,6 @@
 //! Measures worlds beside rclone and restic, on SeaweedFS. `docs/speed.md` has the method.
 //!
-//! Its arguments choose among the worlds `150mb`, `2gb` and `files`, and the added latencies `0ms` and `80ms`.
+//! Its arguments choose among `150mb`, `2gb`, `files` and `restore`, and the added latencies `0ms` and `80ms`.
 
 #![allow(clippy::missing_panics_doc, reason = "a panic is how a benchmark fails")]
 
@@ -13,6 +13,7 @@ mod pod;
 mod process;
 #[path = "../../tests/worlds/region.rs"]
 mod region;
+mod restore;
 mod rows;
 #[allow(dead_code, reason = "shared with the tests")]
 #[path = "../../../tests/bed/src/s3.rs"]
@@ -59,24 +60,22 @@ fn main() {
         arguments.iter().any(|argument| argument == name)
             || !arguments.iter().any(|argument| among.contains(&&**argument))
     };
-    let (mut table, mut restores) = (Table::default(), Vec::new());
-    for shape in SHAPES.into_iter().filter(|shape| is_chosen(shape.name, &SHAPES.map(|shape| shape.name))) {
+    let parts = [&SHAPES.map(|shape| shape.name)[..], &["restore"]].concat();
+    let latencies = || [0, 80].into_iter().filter(|latency| is_chosen(&format!("{latency}ms"), &["0ms", "80ms"]));
+    let mut table = Table::default();
+    for shape in SHAPES.into_iter().filter(|shape| is_chosen(shape.name, &parts)) {
         let folder = tempfile::tempdir().unwrap();
         let source = folder.path().join("source");
         generate(shape, &source);
         let mut course = Course::new(shape, folder.path(), &source);
-        for latency in [0, 80].into_iter().filter(|latency| is_chosen(&format!("{latency}ms"), &["0ms", "80ms"])) {
+        for latency in latencies() {
             eprintln!("measuring {}, with {latency} ms", shape.title);
-            restores.extend(course.measure(&mut table, latency).map(|time| (latency, time)));
+            course.measure(&mut table, latency);
         }
         course.measure_memory(&mut table);
     }
-    for latency in [0, 80] {
-        if let [&(_, small), &(_, large)] =
-            restores.iter().filter(|restore| restore.0 == latency).collect::<Vec<_>>()[..]
-        {
-            table.within(&format!("restore of 2 GB, +{latency} ms, against 150 MB"), [large, small], 1.25);
-        }
+    if is_chosen("restore", &parts) {
+        restore::measure(&mut table, [SHAPES[1], SHAPES[0]], latencies());
     }
     table.print();
 }

@@ -27,14 +27,14 @@ pub struct Course<'a> {
 }
 
 /// Each round has an empty store, or the later ones would meet a full page cache and need 40 GB of disk.
-struct FreshStore {
-    link: Link,
-    s3: S3,
+pub struct FreshStore {
+    pub link: Link,
+    pub s3: S3,
     _data: TempDir,
 }
 
 impl FreshStore {
-    fn start(folder: &Path, latency: u64) -> Self {
+    pub fn start(folder: &Path, latency: u64) -> Self {
         let data = tempfile::tempdir_in(folder).unwrap();
         let s3 = S3::start(tool("weed"), data.path());
         let link = s3.link(Ipv4Addr::LOCALHOST);
@@ -57,10 +57,8 @@ impl<'a> Course<'a> {
         Self { shape, folder, source, memory: 0 }
     }
 
-    /// Gives the time of a restore, for a world of regions.
-    pub fn measure(&mut self, table: &mut Table, latency: u64) -> Option<f64> {
+    pub fn measure(&mut self, table: &mut Table, latency: u64) {
         let (title, mut samples) = (format!("{}, +{latency} ms", self.shape.title), [const { Vec::new() }; 6]);
-        let mut restore = None;
         for round in 1..=ROUNDS {
             let store = FreshStore::start(self.folder, latency);
             let endpoint = if latency == 0 { store.s3.endpoint() } else { store.link.endpoint() };
@@ -76,8 +74,6 @@ impl<'a> Course<'a> {
                 self.idle_snapshot(table, &store.link, &mut pod);
             }
             self.end(&mut pod);
-            restore = (self.shape.regions > 0 && round == ROUNDS)
-                .then(|| restore_time(&world(&endpoint, &pod.env["SPAWNGATE_STORE"])));
         }
         let [ours_up, restic_up, rclone_up, restic_down, rclone_down, ours_down] =
             samples.map(|samples| percentile(samples, 50));
@@ -87,7 +83,6 @@ impl<'a> Course<'a> {
             table.faster(&format!("{what}, {title}, against restic"), [ours, restic], 2.0);
             table.faster(&format!("{what}, {title}, against rclone"), [ours, rclone], 1.0);
         }
-        restore
     }
 
     /// Adds a sidecar that uploads all of the world to those that have downloaded it. It takes the source away.
@@ -208,16 +203,6 @@ impl<'a> Course<'a> {
         assert!(pod.process().terminate().success());
         std::fs::remove_dir_all(&pod.data).unwrap();
     }
-}
-
-/// With the reading of the history that decides it.
-fn restore_time(world: &World) -> f64 {
-    let runtime = tokio::runtime::Runtime::new().unwrap();
-    let restore = async || {
-        let seen = world.history().await.unwrap();
-        world.restore(&seen, seen.generations[1].number).await.unwrap();
-    };
-    percentile((0..7).map(|_| crate::table::time(1, || runtime.block_on(restore()))).collect(), 50)
 }
 
 fn bytes(path: &Path) -> u64 {
