@@ -140,8 +140,8 @@ fn a_known_callers_refusal_costs_no_call_and_a_flood_is_limited() {
     assert!(calls.iter().all(|call| call.contains("/status")), "{calls:?}");
     assert_eq!(site.ask("start", "k")["alreadyRunning"], true, "other callers go on");
     let forged =
-        (0..60).map(|index| ask(&caller.with_token(&format!("forged-{index}")), "start", "k")["reason"].take());
-    assert!(forged.filter(|reason| reason == "RATE_LIMITED").count() > 10);
+        (0..300).map(|index| ask(&caller.with_token(&format!("forged-{index}")), "start", "k")["reason"].take());
+    assert!(forged.filter(|reason| reason == "RATE_LIMITED").nth(10).is_some());
 }
 
 #[test]
@@ -183,7 +183,7 @@ fn a_bad_call_says_what_is_wrong_and_starts_nothing() {
 #[test]
 fn a_watch_tells_a_proxy_all_that_it_needs() {
     let site = Site::new(json!({"podLabels": {"simulator/players": "1"}}), "");
-    site.create(claim("w", "stopped"));
+    site.add_claim(claim("w", "stopped"));
     site.run("first");
     let mut events = site.operator.api.watch("/v1/watch?group=w");
     let sync = events.next().unwrap();

@@ -85,6 +85,13 @@ impl Agent {
         self.until(pointer, |_| true)
     }
 
+    /// Waits for its first stream. It is turned away until the operator has heard of its pod, and that is forgotten.
+    #[track_caller]
+    fn await_stream(&self) {
+        self.next("/opened");
+        self.passed_over.borrow_mut().retain(|line| line["closed"].is_null());
+    }
+
     /// All that has come, and no wait has taken.
     pub fn rest(&self) -> Vec<Value> {
         self.passed_over.take().into_iter().chain(self.lines.try_iter()).collect()
@@ -191,13 +198,14 @@ impl Site<'_> {
     pub fn proxy_agent(&self, name: &str) -> Agent {
         self.add_proxy_pod(name, json!({}));
         let agent = Agent::open(&self.as_pod(name), json!({"role": "proxy"}));
-        agent.next("/opened");
+        agent.await_stream();
         agent
     }
 
     /// The agent of a server, once that is Ready.
     pub fn server_agent(&self, name: &str) -> Agent {
         let agent = Agent::open(&self.as_pod(name), json!({"role": "server"}));
+        agent.await_stream();
         agent.set(json!({"ready": true}));
         self.until_phase(name, "Ready");
         agent

@@ -187,7 +187,7 @@ fn while_the_last_upload_cannot_finish_the_server_says_why_and_its_key_waits() {
 #[test]
 fn a_world_on_the_other_backend_is_never_started_empty() {
     let (site, _link) = site(in_bucket());
-    site.create(claim("w", "on-claim"));
+    site.add_claim(claim("w", "on-claim"));
     import(&format!("{}/w/in-bucket", site.namespace), &["dirt"]);
     assert_eq!(site.ask("start", "on-claim")["code"], "WORLD_ELSEWHERE");
     site.edit_group("w", json!({"storage": {"backend": null, "keep": null, "retention": null}}));

@@ -105,7 +105,7 @@ fn the_scheduler_places_every_start_that_we_accept_and_none_that_we_reject() {
     let (mut generator, mut accepted) = (Generator::new(6), 0);
     let clusters: Vec<_> = (0..cases(4, 25)).map(|index| format!("{}-c{index}", site.namespace)).collect();
     let allowed = json!({"allowedNodeSelectorKeys": ["cluster", "zone", "size", "disk"], "allowedTolerationKeys": ([&clusters[..], &["gpu".to_owned()]].concat())});
-    site.patch("networks", "production", json!({"spec": {"scheduling": allowed}}));
+    site.edit_network(json!({"scheduling": allowed}));
     for cluster in &clusters {
         add_nodes(&site, &mut generator, cluster);
         let scheduling = scheduling(&mut generator, cluster);

@@ -62,9 +62,9 @@ fn every_answer_is_the_same_over_grpc_http_and_the_module() {
     site.add_group("w-b", json!({"memberResources": null}));
     site.add_group("big", json!({"resources": {"limits": {"memory": "99Gi"}}}));
     site.add_group("early", json!({"networkRef": {"name": "later"}}));
-    site.create(merged(claim("w", "old"), json!({"metadata": {"labels": {"spawnery.cloud/key": null}}})));
-    site.create(merged(claim("w", "db"), json!({"metadata": {"labels": null}})));
-    site.create(merged(claim("w", "going"), json!({"metadata": {"finalizers": ["example.com/hold"]}})));
+    site.add_claim(merged(claim("w", "old"), json!({"metadata": {"labels": {"spawnery.cloud/key": null}}})));
+    site.add_claim(merged(claim("w", "db"), json!({"metadata": {"labels": null}})));
+    site.add_claim(merged(claim("w", "going"), json!({"metadata": {"finalizers": ["example.com/hold"]}})));
     let proxy = site.proxy_agent("gateway");
     let ask = |op, request| on_every_door(&site, (&proxy, &site.operator.api), op, request);
     let key = |group: &str, key: &str| json!({"group": group, "key": key});

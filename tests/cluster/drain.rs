@@ -25,7 +25,7 @@ fn a_stop_a_delete_and_a_node_drain_each_move_the_players_to_the_lobby_first() {
     let reserved = json!({"key": "reserved", "effect": "NoSchedule"});
     site.plane.add_node("drained", &json!({"taints": [reserved]}));
     let allowed = json!({"allowedNodeSelectorKeys": ["pool"], "allowedTolerationKeys": ["reserved"]});
-    site.patch("networks", "production", json!({"spec": {"scheduling": allowed}}));
+    site.edit_network(json!({"scheduling": allowed}));
     site.edit_group("w", json!({"scheduling": {"nodeSelector": {"pool": "drained"}, "tolerations": [reserved]}}));
 
     for how in ["stop", "delete", "cordon"] {

@@ -218,14 +218,9 @@ fn a_successor_waits_until_the_last_pod_has_let_go_of_the_world() {
 #[test]
 fn a_start_that_races_a_delete_never_gets_the_doomed_world() {
     let site = Site::new(json!({}), "--write-timeout=2s");
-    site.proxy.delay_watches(Duration::from_millis(500));
     let keys: Vec<_> =
-        (0..12).map(|index| (index.to_string(), uid(&site.create(claim("w", &index.to_string()))))).collect();
-    eventually(|| {
-        Some(())
-            .filter(|()| site.operator.api.get("/v1/servers?worlds=true")["worlds"].as_array().unwrap().len() == 12)
-            .ok_or(String::new())
-    });
+        (0..12).map(|index| (index.to_string(), uid(&site.add_claim(claim("w", &index.to_string()))))).collect();
+    site.proxy.delay_watches(Duration::from_millis(500));
     // Every third delete of a claim times out, and lands afterwards.
     let mut deletes = 0;
     site.proxy.spoil(move |call| {
@@ -247,7 +242,7 @@ fn a_start_that_races_a_delete_never_gets_the_doomed_world() {
 #[test]
 fn a_server_written_by_hand_gets_around_nothing() {
     let site = Site::new(json!({"maxInstances": 2}), "");
-    site.create(claim("w-b", "c"));
+    site.add_claim(claim("w-b", "c"));
     let write = |key: &str, name: &str, spec: Value| {
         site.create(merged(server("w", key, ""), json!({"metadata": {"name": name}, "spec": spec, "status": null})))
     };

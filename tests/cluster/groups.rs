@@ -96,7 +96,7 @@ fn a_group_that_asks_for_what_its_network_forbids_gets_no_pod() {
     site.ask("start", "k");
     assert_mentions(&site.until_reason("w-k", "GroupNotAccepted")["status"], "allowedNodeSelectorKeys");
     assert_eq!(site.names("pods").len(), 0);
-    site.patch("networks", "production", json!({"spec": {"scheduling": {"allowedNodeSelectorKeys": ["pool"]}}}));
+    site.edit_network(json!({"scheduling": {"allowedNodeSelectorKeys": ["pool"]}}));
     site.until_phase("w-k", "Ready");
 
     site.add_group(
@@ -126,9 +126,10 @@ fn an_ephemeral_group_follows_its_players_and_its_spec() {
 
     let occupied = uid(&site.get("pods", &first));
     site.edit_group("lobby", json!({"image": "example/paper:2"}));
-    settled(2);
+    site.until_phase(&first, "Retiring");
     sleep(Duration::from_secs(2));
     assert_eq!(uid(&site.get("pods", &first)), occupied, "nobody is thrown out");
+    assert_eq!(site.names("servers").len(), 2, "its successor came first");
     site.steer(&first, "players", "0");
     let successor = settled(1).remove(0);
     assert_eq!(site.get("pods", &successor)["spec"]["containers"][0]["image"], "example/paper:2");

@@ -4,6 +4,7 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use spawngate_testbed::eventually;
 
 use crate::assert_mentions;
 use crate::site::{Site, uid};
@@ -144,10 +145,10 @@ fn unschedulable_means_no_room_under_both_binding_modes() {
         let status = site.until_reason(&name, "PodUnschedulable")["status"].take();
         assert!(status["unschedulableSince"].is_string() && status["node"].is_null(), "{status}");
         assert_mentions(&status["conditions"], "Insufficient memory");
-        assert_eq!(
-            site.operator.api.get(&format!("/v1/servers?group={class}"))["servers"][0]["unschedulableSince"],
-            status["unschedulableSince"]
-        );
+        eventually(|| {
+            let listed = site.operator.api.get(&format!("/v1/servers?group={class}"))["servers"][0].take();
+            if listed["unschedulableSince"] == status["unschedulableSince"] { Ok(()) } else { Err(listed.to_string()) }
+        });
         assert_mentions(site.until_condition(class, "Progressing", "True"), "1 starting");
         site.operator.api.ok("POST", "/v1/stop", &json!({"server": name}));
         assert_eq!(
@@ -164,7 +165,7 @@ fn unschedulable_means_no_room_under_both_binding_modes() {
 fn a_member_on_a_leaving_node_goes_and_nothing_brings_it_back() {
     let site = Site::new(json!({}), "--drain-taints=leaving");
     let allowed = json!({"allowedNodeSelectorKeys": ["pool"], "allowedTolerationKeys": ["reserved"]});
-    site.patch("networks", "production", json!({"spec": {"scheduling": allowed}}));
+    site.edit_network(json!({"scheduling": allowed}));
     let reserved = json!({"key": "reserved", "effect": "NoSchedule"});
     for (node, leave) in [
         ("cordoned", json!({"unschedulable": true})),

@@ -13,7 +13,7 @@ use spawngate_tests::{configure, spawngate};
 
 use crate::agents::uuid;
 use crate::assert_mentions;
-use crate::site::{BRISK, PLANE, Site, uid};
+use crate::site::{PLANE, Site, uid};
 
 pub const NO_ROOM: &str = "Cluster does not have enough resources";
 
@@ -103,7 +103,7 @@ fn confine(site: &Site<'_>, memory: &str) {
     let status = json!({"status": {"allocatable": {"memory": memory}}});
     site.plane.admin.ok("PATCH", &format!("/api/v1/nodes/{}/status", site.namespace), &status);
     let scheduling = json!({"nodeSelector": {"pool": site.namespace}, "tolerations": [own]});
-    site.patch("networks", "production", json!({"spec": {"defaults": {"scheduling": scheduling}}}));
+    site.edit_network(json!({"defaults": {"scheduling": scheduling}}));
     sleep(Duration::from_secs(1));
 }
 
@@ -156,7 +156,8 @@ fn a_start_gets_its_pod_and_its_answer_and_the_pod_is_reaped_at_the_end() {
 
 #[test]
 fn one_queue_sent_a_hundred_times_to_two_replicas_gets_one_pod_also_across_a_change_of_leader() {
-    let (mut site, _redis, mut queue) = arcade(json!({}), BRISK);
+    // A start that comes while the lease has lapsed gets no answer, so this one must outlast any stall.
+    let (mut site, _redis, mut queue) = arcade(json!({}), "--lease=10s --write-timeout=2s");
     let follower = site.replica(&site.plane.admin.url);
     (0..100).for_each(|_| queue.publish(start("spleef", "one")));
     let answers: Vec<_> =
@@ -226,8 +227,9 @@ fn redis_takes_tls_and_a_user_with_just_these_rights() {
         &start("none", "q").to_string(),
     ]);
     assert_eq!(cli.current_dir(&PLANE.folder).output().unwrap().stdout, b"1\n");
+    let refused = || site.operator.metric(r#"requests_total{op="round",code="GROUP_NOT_FOUND"}"#);
+    eventually(|| Some(()).filter(|()| refused() == 1).ok_or_else(|| site.operator.process.log()));
     sleep(Duration::from_secs(2));
-    assert_eq!(site.operator.metric(r#"requests_total{op="round",code="GROUP_NOT_FOUND"}"#), 1);
     assert!(!site.operator.process.log().contains("NOPERM") && !site.operator.process.log().contains("hunter2"));
 }
 
@@ -317,19 +319,24 @@ fn a_pod_that_finds_no_node_is_given_up_and_a_retry_gets_a_new_one() {
     let before = site.plane.admin.get(&format!("/api/v1/nodes/{}", site.namespace))["spec"]["taints"].take();
     taint(json!([{"key": "broken", "effect": "NoSchedule"}]));
     let name = queue.insist("spleef", "q");
-    site.proxy.delay_watches(Duration::ZERO);
     let first = uid(&site.get("servers", &name));
+    site.proxy.delay_watches(Duration::ZERO);
     site.events(&name, "NeverPlaced");
     site.until_gone("pods", &name);
     taint(before);
-    assert_ne!(uid(&site.until_phase(&queue.insist("spleef", "q"), "Ready")), first);
+    // The scheduler may be the last to hear that the taint is gone, and then one more pod is given up.
+    let placed = eventually(|| {
+        let server = site.get("servers", &queue.insist("spleef", "q"));
+        if server["status"]["phase"] == "Ready" { Ok(server) } else { Err(server.to_string()) }
+    });
+    assert_ne!(uid(&placed), first);
 }
 
 #[test]
 fn a_warm_server_is_hidden_taken_once_refilled_replaced_and_gives_way() {
     let (site, _redis, mut queue) = arcade(json!({"serverNameLabels": ["example.com/name"]}), "--capacity-buffer=0");
     confine(&site, "3Gi");
-    site.patch("networks", "production", json!({"spec": {"minigames": {"discoveryLabel": "example.com/find"}}}));
+    site.edit_network(json!({"minigames": {"discoveryLabel": "example.com/find"}}));
     let proxy = site.proxy_agent("gateway");
     site.edit_group("spleef", json!({"minigame": {"warmPool": 1}}));
     let warm = |other_than: &str| {

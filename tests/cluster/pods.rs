@@ -69,7 +69,7 @@ fn a_cluster_without_image_volumes_starts_no_world_without_its_plugins() {
 #[test]
 fn the_itzg_image_gets_its_heap_and_velocity_forwarding() {
     let site = Site::new(json!({}), "");
-    site.patch("networks", "production", json!({"spec": {"defaults": {"minecraftVersion": "1.21.4$(HOME)"}}}));
+    site.edit_network(json!({"defaults": {"minecraftVersion": "1.21.4$(HOME)"}}));
     let own = json!([{"name": "MEMORY", "value": "1G"}, {"name": "JVM_XX_OPTS", "value": "-XX:+UseG1GC"}]);
     let sized = pod(&site, "sized", json!({"image": "itzg/minecraft-server", "env": own}), heap());
     let variables = env(&sized);
@@ -124,7 +124,7 @@ fn the_groups_and_the_networks_settings_reach_the_pod() {
     let site = Site::new(json!({}), "");
     let defaults =
         json!({"imagePullSecrets": [{"name": "registry"}], "scheduling": {"nodeSelector": {"pool": "node-2"}}});
-    site.patch("networks", "production", json!({"spec": {"defaults": defaults}}));
+    site.edit_network(json!({"defaults": defaults}));
     let shared = json!({"accessModes": ["ReadWriteMany"], "resources": {"requests": {"storage": "1Gi"}}});
     site.create(
         json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "maps"}, "spec": shared}),

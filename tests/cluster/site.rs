@@ -9,8 +9,8 @@ use spawngate_tests::objects::{group, merged, network, sized};
 
 pub static PLANE: LazyLock<ControlPlane> = LazyLock::new(|| ControlPlane::start(&checkout("target/cluster/shared")));
 
-/// For tests that wait for a lease to run out, or for a write to time out.
-pub const BRISK: &str = "--lease=3s --write-timeout=2s";
+/// For tests that wait for a lease to run out, or for a write to time out. A stall of half the lease costs the lead.
+pub const BRISK: &str = "--lease=5s --write-timeout=2s";
 
 pub struct Site<'a> {
     pub plane: &'a ControlPlane,
@@ -79,6 +79,23 @@ impl<'a> Site<'a> {
     pub fn edit_group(&self, name: &str, changes: Value) {
         let edited = self.patch("servergroups", name, json!({"spec": changes}));
         self.until("servergroups", name, "/status/observedGeneration", edited["metadata"]["generation"].clone());
+    }
+
+    /// Returns once the operator has seen it, which shows when it puts back a status that we take away afterwards.
+    pub fn edit_network(&self, changes: Value) {
+        self.patch("networks", "production", json!({"spec": changes}));
+        self.patch("networks", "production/status", json!({"status": {"conditions": []}}));
+        self.until("networks", "production", "/status/conditions/0/type", "Accepted");
+    }
+
+    /// Returns once the operator has seen it.
+    pub fn add_claim(&self, claim: Value) -> Value {
+        let claim = self.create(claim);
+        eventually(|| {
+            let snapshot = self.operator.api.get("/v1/snapshot?full=true").to_string();
+            if snapshot.contains(&claim["metadata"]["name"].to_string()) { Ok(()) } else { Err(snapshot) }
+        });
+        claim
     }
 
     #[track_caller]
