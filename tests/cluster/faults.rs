@@ -10,6 +10,7 @@ use spawngate_tests::generate::Generator;
 use spawngate_tests::objects::{claim, merged, server};
 use spawngate_tests::{built, cases, eval};
 
+use crate::agents::endpoint;
 use crate::assert_mentions;
 use crate::site::{BRISK, Site, insist, led, uid};
 
@@ -144,6 +145,17 @@ fn a_planned_handover_waits_for_nothing_and_touches_no_member() {
     assert_mentions(follower.process.log(), r#""message":"elected","wait_ms":0"#);
     assert_eq!(insist(&[&follower.api], "start", "k")["alreadyRunning"], true);
     assert_eq!(site.get("servers", "w-k")["status"]["podUID"], before["status"]["podUID"]);
+}
+
+#[test]
+fn a_call_is_never_carried_out_by_another_operator_that_has_the_last_leaders_address() {
+    let (site, other) = (Site::new(json!({}), ""), Site::new(json!({}), ""));
+    let lease = format!("/apis/coordination.k8s.io/v1/namespaces/spawngate-system/leases/spawngate-{}", site.namespace);
+    let holder = format!("{}_0", endpoint(&other.operator.api));
+    site.plane.admin.ok("PATCH", &lease, &json!({"spec": {"holderIdentity": holder}}));
+    eventually(|| if site.operator.leads() { Err(site.operator.process.log()) } else { Ok(()) });
+    assert_eq!(site.insist("start", "k")["ok"], true);
+    assert_eq!(json!([site.names("servers"), other.names("servers")]), json!([["w-k"], []]));
 }
 
 /// Kills the operator at its `nth` write of a start, a stop, another start and a delete. Says whether it made so many.

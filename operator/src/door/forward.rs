@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use axum::body::Body;
 use axum::extract::Request;
-use axum::http::header;
+use axum::http::{HeaderValue, header};
 use axum::response::Response;
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
 use hyper_util::client::legacy::Client;
@@ -19,6 +19,8 @@ use crate::{channel, http};
 
 /// Two replicas may each think for a moment that the other leads.
 const PASSED_ON: &str = "spawngate-passed-on";
+/// The namespace that the sender watches, unless it watches all.
+const MEANT_FOR: &str = "spawngate-meant-for";
 /// A call on a world's history may take a minute.
 const TIMEOUT: Duration = Duration::from_secs(70);
 const PING_PERIOD: Duration = Duration::from_secs(10);
@@ -33,6 +35,7 @@ pub struct Forwarder {
     sessions: Client<HttpsConnector<HttpConnector>, Body>,
     /// Only replicas know it.
     password: String,
+    watched: Option<HeaderValue>,
 }
 
 impl Forwarder {
@@ -51,11 +54,17 @@ impl Forwarder {
             calls: Client::builder(TokioExecutor::new()).build(tls().enable_http1().wrap_connector(tcp.clone())),
             sessions: sessions.build(tls().enable_http2().wrap_connector(tcp)),
             password: replica.authority.password(),
+            watched: replica.settings.watch_namespace.as_deref().map(HeaderValue::from_str).transpose()?,
         })
     }
 
     pub fn has_passed_on(&self, request: &Request) -> bool {
         request.headers().get(PASSED_ON).is_some_and(|password| password == &self.password)
+    }
+
+    /// Another namespace's operator can get a dead leader's address while the lease still names it.
+    pub fn is_misdirected(&self, request: &Request) -> bool {
+        self.has_passed_on(request) && request.headers().get(MEANT_FOR) != self.watched.as_ref()
     }
 
     pub async fn pass_on(&self, leader: SocketAddr, request: Request) -> Result<Response, Refusal> {
@@ -69,6 +78,7 @@ impl Forwarder {
         for name in [header::AUTHORIZATION, header::CONTENT_TYPE] {
             request = parts.headers.get(&name).into_iter().fold(request, |request, value| request.header(&name, value));
         }
+        request = self.watched.iter().fold(request, |request, namespace| request.header(MEANT_FOR, namespace));
         let (client, body) =
             if is_grpc { (&self.sessions, body) } else { (&self.calls, http::read(body).await?.into()) };
         let request = request.header(PASSED_ON, &self.password).body(body).map_err(|_| no_leader())?;

@@ -65,6 +65,9 @@ impl Door {
     }
 
     pub async fn pass(&self, peer: &Peer, request: Request) -> Result<Passage, Refusal> {
+        if self.forwarder.is_misdirected(&request) {
+            return Err(no_leader());
+        }
         // A replica that passes a call on has checked its token, and speaks for many addresses.
         let address = (!self.forwarder.has_passed_on(&request)).then_some(peer.ip);
         peer.seat.lock().take_if(|_| address.is_none());

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::Value;
 
 use crate::control_plane::write_kubeconfig;
-use crate::{Client, ControlPlane, Process, S3, binary, eventually};
+use crate::{Client, ControlPlane, Process, S3, binary, eventually, free_port};
 
 /// The variables that name the bucket of an [`S3`] at `endpoint`, and open it.
 pub fn store_variables(endpoint: &str) -> [(&'static str, String); 4] {
@@ -50,7 +50,9 @@ impl Operator {
         write_kubeconfig(&kubeconfig, url, &plane.operator_token);
         let (variables, own): (Vec<_>, Vec<_>) = flags.split_whitespace().partition(|flag| !flag.starts_with('-'));
         let (program, config) = (binary("spawngate-operator"), format!("--kubeconfig={}", kubeconfig.display()));
-        let fixed = [program.to_str().unwrap(), &config, "--listen=127.0.0.1:0", "--listen-health=127.0.0.1:0"];
+        // A test may still call one that it has killed, and must not reach another test's in its place.
+        let listen = format!("--listen=127.0.0.1:{}", free_port());
+        let fixed = [program.to_str().unwrap(), &config, &listen, "--listen-health=127.0.0.1:0"];
         let arguments: Vec<_> = variables.into_iter().chain(fixed).chain(own).map(str::to_owned).collect();
         let mut process = Process::start("env", &arguments, plane.folder.join(format!("{name}.log")));
         let serving: Value = eventually(|| {
