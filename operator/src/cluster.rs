@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::http::{Method, Request, header};
+use axum::http::{Method, Request, header, request};
 use kube::api::DynamicObject;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::core::Status;
@@ -17,6 +17,7 @@ use spawngate_core::text::Printable;
 use crate::Settings;
 use crate::fence::Fence;
 use crate::metrics::Metrics;
+use crate::transport::{self, SendBy};
 
 /// A namespaced object's identity. A cluster-scoped one has an empty namespace.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -145,12 +146,9 @@ impl Cluster {
             }
             None => Config::incluster().context("this is not a pod in a cluster, and --kubeconfig is not given")?,
         };
-        // A write that is sent again behind our back could land after we have given up on it.
-        config.default_retry = false;
         // Or a list or a watch whose connection has died in silence would leave the leader blind.
         config.read_timeout = Some(settings.watch_length() + settings.write_timeout);
-        config.reset_reader_on_write = true;
-        Ok(Self { client: config.try_into()?, timeout: settings.write_timeout, fence: None, metrics })
+        Ok(Self { client: transport::client(config)?, timeout: settings.write_timeout, fence: None, metrics })
     }
 
     pub fn fenced(&self, fence: Arc<Fence>) -> Self {
@@ -158,7 +156,7 @@ impl Cluster {
     }
 
     pub async fn get(&self, resource: Resource, key: &Key) -> Result<Option<DynamicObject>, Error> {
-        match self.send(Method::GET, self.bounded(&resource.url(key)), "", Vec::new()).await {
+        match self.send(Request::get(self.bounded(&resource.url(key))), Vec::new()).await {
             Err(error) if error.is_status(404) => Ok(None),
             found => found.map(Some),
         }
@@ -195,7 +193,9 @@ impl Cluster {
             ),
         };
         let ticket = self.fence.as_ref().map(|fence| fence.ticket().ok_or(Error::Fenced)).transpose()?;
-        let outcome = self.send(method, self.bounded(&url) + option, content_type, body.to_string().into_bytes()).await;
+        let request = Request::builder().method(method).uri(self.bounded(&url) + option);
+        let request = ticket.iter().fold(request, |request, ticket| request.extension(SendBy(ticket.good_until)));
+        let outcome = self.send(request.header(header::CONTENT_TYPE, content_type), body.to_string().into()).await;
         if let Some(ticket) = ticket.filter(|_| !matches!(outcome, Err(Error::Uncertain(_)))) {
             ticket.settle();
         }
@@ -207,15 +207,8 @@ impl Cluster {
         format!("{url}?timeout={}ms&fieldManager=spawngate", self.timeout.as_millis())
     }
 
-    async fn send<T: DeserializeOwned>(
-        &self,
-        method: Method,
-        url: String,
-        content_type: &str,
-        body: Vec<u8>,
-    ) -> Result<T, Error> {
-        let request = Request::builder().method(method).uri(url).header(header::CONTENT_TYPE, content_type).body(body);
-        let request = request.map_err(|error| {
+    async fn send<T: DeserializeOwned>(&self, request: request::Builder, body: Vec<u8>) -> Result<T, Error> {
+        let request = request.body(body).map_err(|error| {
             Error::Rejected(Status::failure(&error.to_string(), "BadRequest").with_code(400).boxed())
         })?;
         match tokio::time::timeout(self.timeout + Duration::from_millis(500), self.client.request(request)).await {
@@ -228,6 +221,35 @@ impl Cluster {
             }
             Ok(Err(error)) => Err(Error::Uncertain(Printable::cut(&error.to_string(), 300).to_string())),
             Err(_) => Err(Error::Uncertain("it timed out".to_owned())),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Instant;
+
+    use axum::routing::post;
+
+    use super::*;
+
+    /// The runtime has one thread, so a sleep on it freezes the client as a signal would.
+    #[tokio::test]
+    async fn a_write_that_was_let_through_is_not_sent_once_the_lease_may_be_lost() {
+        const PODS: Resource = Resource { api_version: "v1", kind: "Pod", plural: "pods" };
+        _ = crate::tls::provider().install_default();
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let config = Config::new(format!("http://{}", listener.local_addr().unwrap()).parse().unwrap());
+        tokio::spawn(axum::serve(listener, post(async |object: String| object).into_make_service()).into_future());
+        let (client, timeout) = (transport::client(config).unwrap(), Duration::from_mins(1));
+        let (cluster, key) = (Cluster { client, timeout, fence: None, metrics: Arc::default() }, Key::new("n", "k"));
+
+        for (lease, freeze) in [(timeout, Duration::ZERO), (Duration::from_secs(2), Duration::from_secs(2))] {
+            let cluster = cluster.fenced(Arc::new(Fence::new(Instant::now() + lease, Duration::ZERO, timeout)));
+            let mut write = std::pin::pin!(cluster.write(PODS, &key, Write::Create(json!({"metadata": {}}))));
+            assert!(futures::poll!(&mut write).is_pending());
+            std::thread::sleep(freeze);
+            assert_eq!(write.await.is_ok(), freeze < lease);
         }
     }
 }

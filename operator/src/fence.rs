@@ -20,6 +20,8 @@ struct FenceState {
 pub struct Ticket<'a> {
     fence: &'a Fence,
     settled: bool,
+    /// Until when the lease is surely held.
+    pub good_until: Instant,
 }
 
 impl Fence {
@@ -41,7 +43,7 @@ impl Fence {
         let mut state = self.state.lock();
         (Instant::now() < state.open_until).then(|| {
             state.in_flight += 1;
-            Ticket { fence: self, settled: false }
+            Ticket { fence: self, settled: false, good_until: state.open_until }
         })
     }
 

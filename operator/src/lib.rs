@@ -29,6 +29,7 @@ mod state;
 mod term;
 mod time;
 mod tls;
+mod transport;
 
 pub use http::openapi;
 pub use replica::run;

@@ -43,6 +43,9 @@ fn is_create(call: &str) -> bool {
     call.starts_with("POST") && call.contains("/servers?")
 }
 
+/// A write lands within 3 seconds under [`BRISK`], and that must hold of this one on a busy machine too.
+const LATE: Fault = Fault::Late(Duration::from_secs(1));
+
 /// Spoils the `nth` create, and says when it has.
 fn spoil_create(proxy: &Proxy, nth: usize, fault: Fault) -> mpsc::Receiver<()> {
     let ((spoiled, receiver), mut seen) = (mpsc::channel(), 0);
@@ -87,7 +90,7 @@ fn a_create_without_an_answer_keeps_its_slot_until_its_outcome_is_known() {
 #[test]
 fn the_ceiling_holds_across_a_restart_midway() {
     let site = Site::new(json!({"maxInstances": 5}), BRISK);
-    let spoiled = spoil_create(&site.proxy, 3, Fault::Late(Duration::from_secs(2)));
+    let spoiled = spoil_create(&site.proxy, 3, LATE);
     let api = std::sync::Mutex::new(site.operator.api.clone());
     thread::scope(|scope| {
         let (site, api) = (&site, &api);
@@ -118,7 +121,7 @@ fn the_ceiling_holds_while_two_replicas_change_leader() {
         let follower = site.replica(&site.plane.admin.url);
         assert_eq!((follower.health.get("/readyz"), follower.leads()), (json!("ok\n"), false));
         assert_eq!(insist(&[&follower.api], "resolve", "k")["ok"], true, "a follower passes requests on");
-        let spoiled = spoil_create(&site.proxy, 3, Fault::Late(Duration::from_secs(2)));
+        let spoiled = spoil_create(&site.proxy, 3, LATE);
         thread::scope(|scope| {
             let (site, follower) = (&site, &follower);
             scope.spawn(move || {
