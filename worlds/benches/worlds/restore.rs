@@ -1,7 +1,5 @@
 //! Restores of a large world and a small one, in turns on one store.
 
-use std::time::Duration;
-
 use spawngate_worlds::{Import, World};
 
 use crate::rows::{FreshStore, world};
@@ -11,10 +9,10 @@ use crate::{Shape, generate};
 
 pub fn measure(table: &mut Table, shapes: [Shape; 2], latencies: impl Iterator<Item = u64>) {
     let (folder, runtime) = (tempfile::tempdir().unwrap(), tokio::runtime::Runtime::new().unwrap());
-    let store = FreshStore::start(folder.path(), 0);
+    let store = FreshStore::start(folder.path());
     let open = |shape: Shape, endpoint: &str| world(endpoint, &format!("s3://{}/{}", S3::BUCKET, shape.name));
     for shape in shapes {
-        let (source, world) = (folder.path().join(shape.name), open(shape, &store.s3.endpoint()));
+        let (source, world) = (folder.path().join(shape.name), open(shape, &store.with_latency(0)));
         generate(shape, &source);
         for _generation in 1..=2 {
             runtime.block_on(world.import(&source, &Import::default())).unwrap();
@@ -29,8 +27,7 @@ pub fn measure(table: &mut Table, shapes: [Shape; 2], latencies: impl Iterator<I
         })
     };
     for latency in latencies {
-        store.link.delay(Duration::from_millis(latency));
-        let endpoint = if latency == 0 { store.s3.endpoint() } else { store.link.endpoint() };
+        let endpoint = store.with_latency(latency);
         let [large, small] = shapes.map(|shape| open(shape, &endpoint));
         let what = format!("restore of {}, +{latency} ms, against {}", shapes[0].title, shapes[1].title);
         table.within(&what, side_by_side(21, [&mut || restore(&large), &mut || restore(&small)]), 1.25);

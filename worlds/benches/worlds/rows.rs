@@ -28,18 +28,22 @@ pub struct Course<'a> {
 
 /// Each round has an empty store, or the later ones would meet a full page cache and need 40 GB of disk.
 pub struct FreshStore {
-    pub link: Link,
-    pub s3: S3,
+    link: Link,
+    s3: S3,
     _data: TempDir,
 }
 
 impl FreshStore {
-    pub fn start(folder: &Path, latency: u64) -> Self {
+    pub fn start(folder: &Path) -> Self {
         let data = tempfile::tempdir_in(folder).unwrap();
         let s3 = S3::start(tool("weed"), data.path());
-        let link = s3.link(Ipv4Addr::LOCALHOST);
-        link.delay(Duration::from_millis(latency));
-        Self { link, s3, _data: data }
+        Self { link: s3.link(Ipv4Addr::LOCALHOST), s3, _data: data }
+    }
+
+    /// Sets the added latency, and gives the endpoint that has it.
+    pub fn with_latency(&self, millis: u64) -> String {
+        self.link.delay(Duration::from_millis(millis));
+        if millis == 0 { self.s3.endpoint() } else { self.link.endpoint() }
     }
 }
 
@@ -60,8 +64,8 @@ impl<'a> Course<'a> {
     pub fn measure(&mut self, table: &mut Table, latency: u64) {
         let (title, mut samples) = (format!("{}, +{latency} ms", self.shape.title), [const { Vec::new() }; 6]);
         for round in 1..=ROUNDS {
-            let store = FreshStore::start(self.folder, latency);
-            let endpoint = if latency == 0 { store.s3.endpoint() } else { store.link.endpoint() };
+            let store = FreshStore::start(self.folder);
+            let endpoint = store.with_latency(latency);
             let (prefix, transfers) = (format!("{latency}-{round}"), if self.shape.regions > 0 { 32 } else { 128 });
             let peers = Peers { endpoint: &endpoint, prefix: &prefix, home: self.folder, transfers };
             let mut pod = self.pod(&prefix, &endpoint);
@@ -87,8 +91,8 @@ impl<'a> Course<'a> {
 
     /// Adds a sidecar that uploads all of the world to those that have downloaded it. It takes the source away.
     pub fn measure_memory(mut self, table: &mut Table) {
-        let store = FreshStore::start(self.folder, 80);
-        let mut pod = self.pod("memory", &store.link.endpoint());
+        let store = FreshStore::start(self.folder);
+        let mut pod = self.pod("memory", &store.with_latency(80));
         pod.start();
         std::fs::rename(self.source.join("world"), pod.data.join("world")).unwrap();
         assert_eq!(pod.snapshot(), "");
