@@ -140,8 +140,8 @@ fn a_known_callers_refusal_costs_no_call_and_a_flood_is_limited() {
     assert!(calls.iter().all(|call| call.contains("/status")), "{calls:?}");
     assert_eq!(site.ask("start", "k")["alreadyRunning"], true, "other callers go on");
     let forged =
-        (0..300).map(|index| ask(&caller.with_token(&format!("forged-{index}")), "start", "k")["reason"].take());
-    assert!(forged.filter(|reason| reason == "RATE_LIMITED").nth(10).is_some());
+        (0..60).map(|index| ask(&caller.with_token(&format!("forged-{index}")), "start", "k")["reason"].take());
+    assert!(forged.filter(|reason| reason == "RATE_LIMITED").count() > 10);
 }
 
 #[test]

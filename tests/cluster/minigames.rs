@@ -230,6 +230,7 @@ fn redis_takes_tls_and_a_user_with_just_these_rights() {
     let refused = || site.operator.metric(r#"requests_total{op="round",code="GROUP_NOT_FOUND"}"#);
     eventually(|| Some(()).filter(|()| refused() == 1).ok_or_else(|| site.operator.process.log()));
     sleep(Duration::from_secs(2));
+    assert_eq!(refused(), 1);
     assert!(!site.operator.process.log().contains("NOPERM") && !site.operator.process.log().contains("hunter2"));
 }
 
